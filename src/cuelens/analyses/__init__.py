@@ -1,0 +1,1 @@
+"""One file for each question that a researcher asks. Each returns tables."""

@@ -1,0 +1,1 @@
+"""Compiled loops and optimisers over arrays. Nothing here knows a DataFrame."""

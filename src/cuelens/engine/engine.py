@@ -1,0 +1,110 @@
+"""One learner on one deck: its likelihoods, traces, forecasts and simulations."""
+
+from typing import Any
+
+import numpy as np
+from numba.core.errors import NumbaError
+
+from cuelens.engine.binding import kernel_for
+from cuelens.engine.scoring import LANES
+from cuelens.engine.threads import share
+from cuelens.errors import InputError
+from cuelens.models.learner import Learner
+from cuelens.study import Series
+from cuelens.task import Task
+
+_LARGEST_STATE_IN_LANES = 256
+_NOTHING = np.empty(0)
+
+
+class Engine:
+    """Parameter values are arrays whose last axis follows `learner.ranges`.
+
+    With `peek`, the learner sees a trial's feedback before it predicts that trial, as in the published analysis.
+    """
+
+    def __init__(self, learner: Learner, task: Task, peek: bool = False) -> None:
+        if peek and learner.sees_responses:
+            raise InputError(f"as_published would let {learner.name!r} see the response that it predicts. Omit it.")
+        state, tables = learner.begin(task)
+        self.learner, self.peek = learner, bool(peek)
+        self.costly = len(state) > _LARGEST_STATE_IN_LANES
+        self._deck = (task.patterns.astype(float), state, tables)
+        self._sizes = (len(task.cards), len(state), tables.shape)
+
+    def likelihoods(
+        self,
+        series: Series,
+        points: np.ndarray,
+        sessions: np.ndarray | None = None,
+        point_sets: np.ndarray | None = None,
+        best_scaling: tuple[float, float] = (0.0, 0.0),
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The negative log-likelihood and the scaling for each of `sessions` at each point of its set.
+
+        `points` is sets × points × parameters: one set for all, one for each session, or as `point_sets` says.
+        Given bounds in `best_scaling`, the best scaling between them replaces the points' own.
+        """
+        results = self._sweep(series, points, sessions, point_sets, best_scaling, _NOTHING)
+        nll = results[..., 0]
+        return np.where(np.isnan(nll), np.inf, nll), results[..., 1]
+
+    def forecast(self, series: Series, points: np.ndarray, point_sets: np.ndarray) -> np.ndarray:
+        """The probability of each response given the session so far, if its set of points is a sample of the prior."""
+        chances = np.full(len(series.trial), np.nan)
+        self._sweep(series, points, None, point_sets, (0.0, 0.0), chances)
+        return chances
+
+    def trace(self, series: Series, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The unscaled log-odds of each trial, and the card weights behind them if the learner has any."""
+        return self._play(series, values, _NOTHING, self._sizes[0] if self.learner.weights else 0)
+
+    def simulate(self, series: Series, values: np.ndarray, rng: np.random.Generator) -> Series:
+        """The same trials, answered by the learner. Missed trials stay missed."""
+        answered = series._replace(response=series.response.copy())
+        log_odds, _ = self._play(answered, values, rng.random(len(series.trial)), 0)
+        if np.isnan(log_odds).any():
+            raise InputError(f"The learner {self.learner.name!r} predicted NaN. Check its functions and its bounds.")
+        return answered
+
+    def _sweep(
+        self,
+        series: Series,
+        points: np.ndarray,
+        sessions: np.ndarray | None,
+        point_sets: np.ndarray | None,
+        scaling_bounds: tuple[float, float],
+        forecast: np.ndarray,
+    ) -> np.ndarray:
+        jobs = np.arange(series.sessions) if sessions is None else np.array(sessions, np.int64)
+        sets = np.arange(len(jobs)) % len(points) if point_sets is None else np.array(point_sets, np.int64)
+        points = np.require(points, float, ["C", "W"])
+        results = np.empty((len(jobs), 0 if len(forecast) else points.shape[1], 2))
+        bounds = (float(scaling_bounds[0]), float(scaling_bounds[1]))
+
+        def work(first: int, stop: int) -> None:
+            part = slice(first, stop)
+            width = 1 if self.costly else LANES
+            self._call("sweep", width, series, jobs[part], sets[part], points, bounds, results[part], forecast)
+
+        share(work, len(jobs), series.lengths[jobs].sum() * (max(points.shape[1], LANES) + self._sizes[1]))
+        return results
+
+    def _play(self, series: Series, values: np.ndarray, draws: np.ndarray, cards: int) -> tuple[np.ndarray, np.ndarray]:
+        values = np.array(np.broadcast_to(values, (series.sessions, len(self.learner.ranges))), float, order="C")
+        log_odds, weights = np.empty(len(series.trial)), np.empty((len(series.trial), cards))
+
+        def work(first: int, stop: int) -> None:
+            self._call("play", 1, series, first, stop, values, draws, log_odds, weights)
+
+        share(work, series.sessions, len(log_odds) * (20 + self._sizes[1]))
+        return log_odds, weights
+
+    def _call(self, name: str, width: int, series: Series, *rest: Any) -> None:
+        try:
+            kernel_for(name, self.learner, *self._sizes, width)(self._deck, tuple(series), self.peek, *rest)
+        except NumbaError as error:
+            raise InputError(
+                f"The learner {self.learner.name!r} cannot be compiled. Its predict and update may use numbers, "
+                f"loops, indexing and NumPy's maths, but no other Python objects. numba says:\n{error}"
+            ) from None

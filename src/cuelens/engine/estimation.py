@@ -1,0 +1,156 @@
+"""Maximum likelihood with every parameter fixed, shared, by group or individual.
+
+The levels nest: given the shared values the groups are separate problems, and given a group's values so are its
+sessions. Each level is searched globally, with the levels below it at their own optimum. An individual scaling needs
+no search, as the kernel solves for it.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cuelens.engine.engine import Engine
+from cuelens.engine.scoring import LANES
+from cuelens.engine.search import minimise, survey_size
+from cuelens.study import Series
+
+LEVELS = ("shared", "group", "individual")
+_MOST_POINTS = 2_000_000  # evaluated in one call, to bound memory
+_INTERVAL_RISE = 1.920729  # half the 95th percentile of chi-squared with one degree of freedom
+
+
+@dataclass(frozen=True)
+class Estimation:
+    engine: Engine
+    series: Series
+    groups: np.ndarray  # of each session, from 0
+    modes: tuple[float | str, ...]  # of each parameter: its fixed value, or one of LEVELS
+    bounds: np.ndarray  # parameters × (low, high)
+
+    def solve(self) -> tuple[np.ndarray, np.ndarray]:
+        """The best values (sessions × parameters), and each session's negative log-likelihood."""
+        values = np.tile([0.0 if isinstance(mode, str) else mode for mode in self.modes], (self.series.sessions, 1))
+        for level, unit_of in enumerate(self.units):
+            if self._searched(level):
+                units, first = np.unique(unit_of, return_index=True)
+                values = self._optimise(level, units, values[first])[0][np.searchsorted(units, unit_of)]
+        nll, scaling = self.engine.likelihoods(self.series, values[:, None], best_scaling=self._solved_scaling)
+        values[:, -1] = scaling[:, 0]
+        return values, nll[:, 0]
+
+    def at_bound(self, values: np.ndarray) -> np.ndarray:
+        """For each session, whether a free parameter lies on one of its bounds."""
+        distance = np.abs(values[:, self.free, None] - self.bounds[self.free]) / np.diff(self.bounds[self.free])
+        return (distance < 1e-9).any(axis=(1, 2))
+
+    def identified(self, values: np.ndarray, nll: np.ndarray) -> np.ndarray:
+        """For each session, whether the data prefer each free parameter's estimate to at least one of its bounds."""
+        known = np.ones(len(values), bool)
+        if self.free:
+            probes = np.repeat(values[:, None], 2 * len(self.free), axis=1)
+            for place, parameter in enumerate(self.free):
+                probes[:, 2 * place : 2 * place + 2, parameter] = self.bounds[parameter]
+            rises = self.engine.likelihoods(self.series, probes)[0] - nll[:, None]
+            for place, parameter in enumerate(self.free):
+                unit_of = self.units[LEVELS.index(str(self.modes[parameter]))]
+                low, high = (np.bincount(unit_of, rises[:, 2 * place + side]) for side in (0, 1))
+                known &= (np.maximum(low, high) > 1e-3)[unit_of]
+        return known
+
+    def interval(self, parameter: int, values: np.ndarray, nll: np.ndarray) -> np.ndarray:
+        """Sessions × (low, high): the 95% profile-likelihood interval. Wider levels stay at their estimates."""
+        level = LEVELS.index(str(self.modes[parameter]))
+        units, first, unit_of = np.unique(self.units[level], return_index=True, return_inverse=True)
+        others = replace(self, modes=(*self.modes[:parameter], 0.0, *self.modes[parameter + 1 :]))
+        ceiling, rows = np.bincount(unit_of, nll) + _INTERVAL_RISE, np.arange(len(units))
+
+        def excess(places: np.ndarray) -> np.ndarray:
+            tried = np.repeat(values[first], places.shape[1], axis=0)
+            tried[:, parameter] = places.ravel()
+            return (
+                others._optimise(level, units.repeat(places.shape[1]), tried)[1].reshape(places.shape)
+                - ceiling[:, None]
+            )
+
+        grid = self._from_unit(np.linspace(0, 1, LANES)[:, None], [parameter])[:, 0]
+        survey = np.sort(np.column_stack([np.tile(grid, (len(units), 1)), values[first, parameter]]))
+        surveyed, ends = excess(survey), []
+        for inwards in (1, -1):
+            places, over = survey[:, ::inwards], surveyed[:, ::inwards]
+            for refine in (True, True, False):
+                inside = (over <= 0).argmax(axis=1)
+                outside = np.maximum(inside - 1, 0)
+                (far, near), (above, below) = ((array[rows, outside], array[rows, inside]) for array in (places, over))
+                if refine:
+                    places = np.linspace(far, near, 6, axis=1)
+                    over = np.column_stack([above, excess(places[:, 1:-1]), below])
+            ends.append(near + (far - near) * -below / np.maximum(above - below, 1e-12))
+        return np.column_stack(ends)[unit_of]
+
+    @cached_property
+    def free(self) -> list[int]:
+        return [parameter for parameter, mode in enumerate(self.modes) if isinstance(mode, str)]
+
+    @cached_property
+    def units(self) -> list[np.ndarray]:
+        """For each level, the unit to which each session belongs."""
+        return [np.zeros(len(self.groups), int), self.groups, np.arange(len(self.groups))]
+
+    @cached_property
+    def _solved_scaling(self) -> tuple[float, float]:
+        return tuple(self.bounds[-1]) if self.modes[-1] == "individual" else (0.0, 0.0)
+
+    def _searched(self, level: int) -> list[int]:
+        modes = self.modes[:-1] if self.modes[-1] == "individual" else self.modes
+        return [parameter for parameter, mode in enumerate(modes) if mode == LEVELS[level]]
+
+    def _from_unit(self, points: np.ndarray, parameters: list[int]) -> np.ndarray:
+        """Rates and scalings matter most near zero, so their points crowd towards the lower bound."""
+        low, high = self.bounds[parameters].T
+        return low + (high - low) * np.where(low >= 0, points * points, points)
+
+    def _grid(self, parameters: list[int]) -> int:
+        """Bounds wider than the learner's own can take in rough ground, and get many more points."""
+        learner = self.engine.learner
+        usual = np.array([[each.low, each.high] for each in learner.ranges.values()])[parameters]
+        widened = ((self.bounds[parameters] - usual) * [-1, 1] > 0).any()
+        return (LANES if parameters == [len(self.modes) - 1] else learner.grid) * (32 if widened else 1)
+
+    def _optimise(self, level: int, units: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The best of this level's parameters for each of `units`, given its row of `values`."""
+        searched = self._searched(level)
+        grid, values, nll = self._grid(searched), values.copy(), np.empty(len(units))
+        largest = np.bincount(self.units[level]).max()
+        step = max(1, _MOST_POINTS // (survey_size(len(searched), grid) * largest))
+        for first in range(0, len(units), step):
+
+            def objective(problems: np.ndarray, points: np.ndarray, first: int = first) -> np.ndarray:
+                tried = np.repeat(values[first + problems, None], points.shape[1], axis=1)
+                tried[..., searched] = self._from_unit(points, searched)
+                return self._lowest(level, units[first + problems], tried)
+
+            part = slice(first, first + step)
+            best, nll[part] = minimise(objective, len(units[part]), len(searched), grid)
+            values[part, searched] = self._from_unit(best, searched)
+        return values, nll
+
+    def _lowest(self, level: int, units: np.ndarray, tried: np.ndarray) -> np.ndarray:
+        """Units × points: the negative log-likelihood with every lower level at its optimum."""
+        lower = next((lower for lower in range(level + 1, len(LEVELS)) if self._searched(lower)), None)
+        members, owners, starts = self._members(level, len(LEVELS) - 1 if lower is None else lower, units)
+        if lower is None:
+            nll = self.engine.likelihoods(self.series, tried, members, owners, self._solved_scaling)[0]
+        else:
+            rows = tried[owners].reshape(-1, len(self.modes))
+            nll = self._optimise(lower, members.repeat(tried.shape[1]), rows)[1].reshape(len(members), -1)
+        return nll if len(members) == len(units) else np.add.reduceat(nll, starts)
+
+    def _members(self, level: int, lower: int, units: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The lower units inside `units`, end to end; the place in `units` of each; where each place starts."""
+        children, first = np.unique(self.units[lower], return_index=True)
+        parents = self.units[level][first]
+        order, sizes = np.argsort(parents, kind="stable"), np.bincount(parents)
+        starts, owners = np.cumsum(sizes[units]) - sizes[units], np.repeat(np.arange(len(units)), sizes[units])
+        places = (np.cumsum(sizes) - sizes)[units][owners] + np.arange(len(owners)) - starts[owners]
+        return children[order[places]], owners, starts

@@ -1,0 +1,1 @@
+"""One function for each figure: tables in, a Matplotlib figure out."""

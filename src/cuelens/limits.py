@@ -1,0 +1,7 @@
+"""Sizes past which cuelens refuses before allocating. All lie well above what labs bring."""
+
+CARDS = 12
+SESSION_TRIALS = 20_000
+STUDY_TRIALS = 20_000_000
+FILE_BYTES = 2 * 1024**3
+BAYES_GRID = 7**6  # points in the Bayesian learner's grid: six cards

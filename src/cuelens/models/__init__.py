@@ -1,0 +1,1 @@
+"""Learners and strategies: what a participant might be doing."""

@@ -1,0 +1,53 @@
+"""Learners that keep a weight for each card."""
+
+import numpy as np
+
+from cuelens.models.learner import Learner, Parameter
+from cuelens.models.maths import dot, inline, logistic
+from cuelens.task import Task
+
+Cards = tuple[float, ...]
+
+
+def blank_weights(task: Task) -> np.ndarray:
+    return np.zeros(len(task.cards))
+
+
+def weigh_cards(weights: np.ndarray, cards: Cards) -> float:
+    """Speekenbrink et al., Eq. 1."""
+    return dot(weights, cards)
+
+
+@inline
+def nudge(weights: np.ndarray, cards: Cards, step: float) -> None:
+    for card in range(len(cards)):
+        weights[card] += step * cards[card]
+
+
+@inline
+def delta_rule(weights: np.ndarray, cards: Cards, outcome: float, rate: float) -> None:
+    """Speekenbrink et al., Eq. 3."""
+    nudge(weights, cards, rate * (outcome - logistic(dot(weights, cards))))
+
+
+def weights_and_count(task: Task) -> np.ndarray:
+    return np.zeros(len(task.cards) + 1)
+
+
+def decreasing_delta_rule(state: np.ndarray, cards: Cards, outcome: float, rate: float) -> None:
+    """Eq. 3 with rate / t, where t counts the outcomes seen."""
+    state[len(cards)] += 1
+    delta_rule(state, cards, outcome, rate / state[len(cards)])
+
+
+# Above a constant rate of about 3 the rule turns unstable and fits noise. Below 2 its likelihood is smooth.
+DELTA = Learner("delta", blank_weights, weigh_cards, delta_rule, {"rate": Parameter(0, 2, 0.2)}, weights=True, grid=32)
+DELTA_DECREASING = Learner(
+    "delta_decreasing",
+    weights_and_count,
+    weigh_cards,
+    decreasing_delta_rule,
+    {"rate": Parameter(0, 20, 2)},
+    weights=True,
+    grid=256,
+)

@@ -1,0 +1,1 @@
+"""Simulation studies: recovery, power and reproducing the papers."""

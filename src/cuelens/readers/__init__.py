@@ -1,0 +1,1 @@
+"""Files in, a Study out. The only place that knows about formats."""

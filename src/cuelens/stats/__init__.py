@@ -1,0 +1,1 @@
+"""ANOVA, tests and APA strings. Nothing here knows about cards."""
