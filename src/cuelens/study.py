@@ -1,7 +1,7 @@
 """The one validated data structure, and the arrays that the engine sees of it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -70,6 +70,7 @@ class Study:
     account: tuple[str, ...] = ()  # what the reader recoded, left out or noticed
     sources: dict[str, str] = field(default_factory=dict)  # file name: SHA-256
     truth: pd.DataFrame | None = None  # of a simulated study: what generated each session
+    known_series: InitVar[Series | None] = None  # `trials` as arrays, if the maker has them already
 
     @cached_property
     def series(self) -> Series:
@@ -85,8 +86,9 @@ class Study:
             words.get_indexer(trials["response"]).astype(np.int8),
         )
 
-    def __post_init__(self) -> None:
-        self.series  # noqa: B018  (taken now, so that a later edit of `trials` cannot change half of a result)
+    def __post_init__(self, known_series: Series | None) -> None:
+        # Taken now, so that a later edit of `trials` cannot change half of a result.
+        self.__dict__["series"] = known_series or self.series
 
     @cached_property
     def sessions(self) -> pd.DataFrame:

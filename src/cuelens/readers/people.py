@@ -1,0 +1,108 @@
+"""The table of participants: their groups and covariates."""
+
+import numpy as np
+import pandas as pd
+
+from cuelens.errors import listing
+from cuelens.readers.cells import Cells, key
+from cuelens.readers.columns import no_column
+from cuelens.readers.formats import Sheet
+from cuelens.readers.mapping import Mapping
+from cuelens.readers.rows import Rows
+from cuelens.readers.vocabulary import NAMES, columns_named, squash
+from cuelens.study import ONE_GROUP
+
+
+def side_table(
+    sheets: list[Sheet], roles: dict[str, list[str]], ids: list[str], mapping: Mapping, account: list[str]
+) -> tuple[Rows, list[str]]:
+    """The rows of a table about these participants, with whichever `roles` it has, and its other columns."""
+    rows, used = Rows(sheets, account), set()
+    for role, names in {"participant": NAMES["participant"], **roles}.items():
+        found = [columns_named([squash(mapping.columns.get(role) or role), *names], sheet.header) for sheet in sheets]
+        if any(found):
+            rows[role] = rows.gather(columns[0][0] if columns else None for columns in found)
+            used |= {columns[0][0] for columns in found if columns}
+        elif role == "participant":
+            raise no_column(sheets[0], role, "Add one, with the ids of the trials.")
+    known = set(ids)
+    rows["participant"] = rows["participant"].relabel(
+        lambda label: label if label in known else label.removeprefix("sub-")
+    )
+    alike = {key(label).lstrip("0"): label for label in known - set(rows["participant"].present())}
+    rows.refuse(
+        rows["participant"].map(lambda label: bool(label) and label not in known and key(label).lstrip("0") in alike),
+        lambda row: f"the id {rows['participant'].at(row)!r} is spelt differently in the trials. Spell them alike.",
+    )
+    rows.leave_out(rows["participant"].map(lambda label: label not in known), "as they name nobody who has trials")
+    others = (column for sheet in sheets for column in sheet.header if column not in used | {"participant_id"})
+    return rows, list(dict.fromkeys(others))
+
+
+def listed_people(sheets: list[Sheet], ids: list[str], mapping: Mapping, account: list[str]) -> pd.DataFrame:
+    """What tables of participants say, indexed by id."""
+    if not sheets:
+        return pd.DataFrame()
+    rows, others = side_table(sheets, {"group": NAMES["group"]}, ids, mapping, account)
+    columns = {"group": rows["group"].texts()} if "group" in rows else {}
+    table = pd.DataFrame({name: rows.extra(name) for name in others} | columns, index=rows["participant"].texts())
+    for name in table:
+        rows.refuse(
+            table[name].groupby(level=0).transform("nunique").to_numpy() > 1,
+            f"this participant has more than one value of {name!r}. Give each person one row.",
+        )
+    if absent := [label for label in ids if label not in table.index]:
+        account.append(f"The table of participants has no row for {listing(absent)}.")
+    return table.groupby(level=0, sort=False).first()
+
+
+def make_participants(rows: Rows, listed: pd.DataFrame, extras: dict[str, object], mapping: Mapping) -> pd.DataFrame:
+    """A row for each person in the sorted `rows`. A column of the trials that is constant for each is a covariate."""
+    ids = rows["participant"]
+    first = np.diff(ids.codes, prepend=-1) != 0
+    person = np.cumsum(first) - 1
+    people = pd.DataFrame({"participant": ids.take(first).texts()})
+    listed = listed.reindex(people["participant"]).reset_index(drop=True)
+    people["group"] = _groups(rows, person, listed, mapping)
+    for name, values in extras.items():
+        column = pd.Series(values)
+        if name not in listed and column[person == 0].nunique() <= 1 and not rows.sheets[0].software.ignores(name):
+            own = column.groupby(person)
+            if own.nunique().max() == 1 and column.nunique() > 1:
+                people[name] = own.first()
+    return people.join(listed.drop(columns=["group", "participant"], errors="ignore"))
+
+
+def _groups(rows: Rows, person: np.ndarray, listed: pd.DataFrame, mapping: Mapping) -> object:
+    claims = [rows["group"]] if "group" in rows else []
+    if "group" in listed:
+        claims.append(Cells.of(listed["group"]).take(person))
+    if mapping.group_letters:
+        claims = [rows["participant"].relabel(lambda label: label[: mapping.group_letters])]
+        rows.account.append("The group is the start of the id, as the mapping says.")
+    spelling = {key(label): str(name) for label, name in mapping.group.items()} | {"": "", "n/a": ""}
+    for cells in claims:  # the commonest spelling stands for those that differ only in case
+        for _, label in sorted(zip(-np.bincount(cells.codes, minlength=len(cells.labels)), cells.labels)):
+            spelling.setdefault(key(label), label)
+        for label in cells.present():
+            if spelling[key(label)] not in (label, ""):
+                rows.account.append(f"The group {label!r} is read as {spelling[key(label)]!r}.")
+    names = ["", *sorted(set(spelling.values()) - {""})]
+    group = np.zeros(person[-1] + 1, np.int32)
+    for cells in claims:
+        claimed = cells.map(lambda label: names.index(spelling[key(label)]), np.int32)
+        np.maximum.at(group, person, np.where(group[person] > 0, 0, claimed))
+        rows.refuse(
+            (claimed > 0) & (claimed != group[person]),
+            lambda row, claimed=claimed: (
+                f"the id {rows['participant'].at(row)!r} is in two groups, "  # type: ignore[misc]
+                f"{names[claimed[row]]!r} and {names[group[person[row]]]!r}. Give different people different ids. "
+                "For a condition that changes within a person, rename the column and pass it as within=."
+            ),
+        )
+    if not group.any():
+        return ONE_GROUP
+    rows.refuse(
+        group[person] == 0, lambda row: f"{rows['participant'].at(row)!r} has no group, though others do. Give one."
+    )
+    return Cells(group, names).texts()

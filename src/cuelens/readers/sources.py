@@ -1,0 +1,113 @@
+"""Finding the files of a study, and telling the trials from their companions."""
+
+import glob
+import hashlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cuelens import limits, progress
+from cuelens.errors import InputError
+from cuelens.readers import database
+from cuelens.readers.cells import natural
+from cuelens.readers.formats import SUFFIXES, Sheet, from_frame, open_file
+from cuelens.readers.mapping import as_list
+from cuelens.task import Task, load_task
+
+COMPANIONS = ("participants", "ratings")
+RECORD = "cuelens.json"  # marks a folder of results, whose tables are not data
+
+
+@dataclass
+class Sources:
+    expected: list[str]  # columns that the user named
+    tables: dict[str, list[Sheet]] = field(default_factory=lambda: {kind: [] for kind in ("trials", *COMPANIONS)})
+    task: Task | None = None
+    hashes: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, source: Any, kind: str = "trials") -> None:
+        """A DataFrame, a file, a folder, a glob, or a list of them."""
+        for item in as_list(source):
+            if isinstance(item, pd.DataFrame):
+                self.tables[kind].append(from_frame(f"The {kind} table", item))
+            elif isinstance(item, str | os.PathLike):
+                paths = _expand(Path(item).expanduser())
+                for done, path in enumerate(paths):
+                    progress.announce("reading", done, len(paths))
+                    self._add_file(path, kind)
+            else:
+                raise InputError(f"Cannot read a {type(item).__name__}. Pass a path, a list of paths or a DataFrame.")
+
+    def add_companions(self, path: Path) -> None:
+        """The files that cuelens writes beside a tidy file."""
+        for kind in (*COMPANIONS, "task"):
+            beside = companion(path, kind)
+            if beside.is_file() and not self.tables.get(kind):
+                self._add_file(beside, kind)
+                self.notes.append(f"{beside.name} lies beside {path.name}, and is read with it.")
+
+    def _add_file(self, path: Path, kind: str) -> None:
+        if path.suffix == ".toml":
+            self.task = load_task(path)
+            return
+        try:
+            if path.stat().st_size > limits.FILE_BYTES:
+                raise InputError(f"{path}: is over the limit of {limits.FILE_BYTES >> 30} GB. Split the study.")
+            data = path.read_bytes()
+        except OSError as error:
+            raise InputError(
+                f"{path}: cannot be opened ({error.strerror}). Check the path, and close the file."
+            ) from None
+        self.hashes[path.name if path.name not in self.hashes else str(path)] = hashlib.sha256(data).hexdigest()
+        if data.startswith(database.SIGNATURE):
+            self.task, tables = database.read_database(path)
+            sheets = [from_frame(str(path), table, name) for name, table in tables.items()]
+        else:
+            sheets = open_file(path, data, self.expected)
+        if not sheets:
+            self.notes.append(f"{path}: is empty: it has no rows below a header.")
+        for sheet in sheets:
+            named = (sheet.tab or path.stem).casefold().rpartition("_")[2]
+            self.tables[named if named in COMPANIONS and (sheet.tab or kind == "trials") else kind].append(sheet)
+
+
+def companion(path: Path, kind: str) -> Path:
+    name = kind if path.stem == "trials" else f"{path.stem}_{kind}"
+    return path.with_name(name + (".toml" if kind == "task" else ".csv"))
+
+
+def _expand(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    if path.is_dir():
+        bids = any(folder.is_dir() for folder in path.glob("sub-*"))
+        patterns = [
+            "participants.tsv",
+            "phenotype/ratings.tsv",
+            "code/task.toml",
+            "sub-*/**/*_beh.tsv",
+            "sub-*/**/*_events.tsv",
+        ]
+        found = [file for pattern in patterns for file in path.glob(pattern)] if bids else []
+        found = found if any(file.name.startswith("sub-") for file in found) else _walk(path)
+    else:
+        found = [Path(name) for name in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+    files = [file for file in found if file.is_file() and not file.name.startswith((".", "~$"))]
+    if not files:
+        cause = "holds no data files" if path.is_dir() else "there is no such file"
+        raise InputError(f"{path}: {cause}. Check the path.")
+    return sorted(files, key=lambda file: natural(file.as_posix()))
+
+
+def _walk(folder: Path) -> list[Path]:
+    found = []
+    for entry in folder.iterdir():
+        if entry.is_dir() and not (entry.is_symlink() or entry.name.startswith(".") or (entry / RECORD).exists()):
+            found += _walk(entry)
+        elif entry.suffix.lower() in SUFFIXES or entry.name == "task.toml":
+            found.append(entry)
+    return found
