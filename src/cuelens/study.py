@@ -47,9 +47,18 @@ class Series(NamedTuple):
     def answered(self) -> np.ndarray:
         return self.response != MISSING
 
+    def answered_in(self, rows: slice) -> np.ndarray:
+        return self.response[rows] != MISSING
+
     def total(self, values: np.ndarray) -> np.ndarray:
         """The sum of `values` over each session's rows."""
         return np.add.reduceat(values, self.offsets[:-1], dtype=np.int64 if values.dtype.kind in "bi" else None)
+
+    def repeat(self, session: int, times: int) -> "Series":
+        first, stop = self.offsets[session : session + 2]
+        return Series(
+            np.arange(times + 1) * (stop - first), *(np.tile(column[first:stop], times) for column in self[1:])
+        )
 
     def take(self, sessions: np.ndarray) -> "Series":
         """These sessions, in this order, repeats included."""
@@ -112,10 +121,10 @@ class Study:
     def table(self, sessions: np.ndarray | None = None, /, **columns: Any) -> pd.DataFrame:
         """A tidy table: the participant and session of each of `sessions` (by default all), then `columns`."""
         keys = {key: self.sessions[key].array[slice(None) if sessions is None else sessions] for key in KEYS}
-        return pd.DataFrame(keys | columns)
+        return pd.DataFrame(keys | columns, copy=sessions is None)
 
     def trial_table(self, /, **columns: Any) -> pd.DataFrame:
-        return self.table(self.series.owner, trial=self.series.trial, **columns)
+        return self.table(self.series.owner, trial=self.series.trial.astype(np.int64), **columns)
 
     def with_groups(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(group=table["participant"].map(self.participants.set_index("participant")["group"]))

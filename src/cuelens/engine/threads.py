@@ -27,8 +27,8 @@ def share(work: Callable[[int, int], object], jobs: int, steps: float) -> None:
     with ThreadPoolExecutor(threads - 1) as pool:
         for batch in range(0, pieces, threads):
             mine, *others = ranges[batch : batch + threads]
-            started = [pool.submit(work, *other) for other in others]
-            work(*mine)
+            started = [pool.submit(alone()(work), *other) for other in others]
+            alone()(work)(*mine)
             for future in started:
                 future.result()
 
@@ -36,8 +36,8 @@ def share(work: Callable[[int, int], object], jobs: int, steps: float) -> None:
 @contextmanager
 def alone() -> Iterator[None]:
     """Keep this thread's work on this thread, because the caller is already sharing out the cores."""
-    _local.alone = True
+    before, _local.alone = getattr(_local, "alone", False), True
     try:
         yield
     finally:
-        _local.alone = False
+        _local.alone = before

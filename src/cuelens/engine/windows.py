@@ -25,28 +25,30 @@ class Stretches(NamedTuple):
     stop: np.ndarray
 
 
-def moving_windows(series: Series, length: int = WINDOW, step: int = STEP) -> Stretches:
+class Method(NamedTuple):
+    answers: np.ndarray  # of `Strategies`
+    consistency: float = CONSISTENCY
+    length: int = WINDOW
+    step: int = STEP
+    margin: float = AIC_MARGIN  # by which a strategy must beat random responding
+
+
+def moving_windows(series: Series, method: Method) -> Stretches:
     """Every full window of every session."""
-    counts = np.maximum((series.last_trials - length) // step + 1, 0).astype(np.int64)
+    counts = np.maximum((series.last_trials - method.length) // method.step + 1, 0).astype(np.int64)
     session = np.repeat(np.arange(series.sessions), counts)
-    start = 1 + step * (np.arange(len(session)) - (np.cumsum(counts) - counts)[session])
-    return Stretches(session, start, start + length - 1)
+    start = 1 + method.step * (np.arange(len(session)) - (np.cumsum(counts) - counts)[session])
+    return Stretches(session, start, start + method.length - 1)
 
 
-def best_strategies(
-    series: Series,
-    answers: np.ndarray,
-    stretches: Stretches,
-    consistency: float = CONSISTENCY,
-    margin: float = AIC_MARGIN,
-) -> tuple[np.ndarray, np.ndarray]:
+def best_strategies(series: Series, method: Method, stretches: Stretches) -> tuple[np.ndarray, np.ndarray]:
     """The strategy of each stretch, and whether a later one tied with it. Stretches must be in session order."""
     best, tied = np.empty(len(stretches.session), np.int64), np.empty(len(stretches.session), bool)
-    table = np.array(stretches, np.int64)
+    table = np.column_stack(stretches).astype(np.int64)
 
     def work(first: int, stop: int) -> None:
         part = slice(first, stop)
-        _classify(tuple(series), answers, consistency, margin, table[:, part].T.copy(), best[part], tied[part])
+        _classify(tuple(series), method.answers, method.consistency, method.margin, table[part], best[part], tied[part])
 
     share(work, len(best), 20 * len(series.trial))
     return best, tied
@@ -68,10 +70,9 @@ def block_changes(blocks: Stretches, strategy: np.ndarray) -> tuple[np.ndarray, 
     return changed, before[changed]
 
 
-def count_switches(
-    series: Series, answers: np.ndarray, windows: Stretches, consistency: float = CONSISTENCY
-) -> np.ndarray:
-    blocks, strategy = strategy_blocks(windows, best_strategies(series, answers, windows, consistency)[0])
+def count_switches(series: Series, method: Method) -> np.ndarray:
+    windows = moving_windows(series, method)
+    blocks, strategy = strategy_blocks(windows, best_strategies(series, method, windows)[0])
     return np.bincount(blocks.session[block_changes(blocks, strategy)[0]], minlength=series.sessions)
 
 
@@ -85,16 +86,9 @@ class Switches(NamedTuple):
     after: np.ndarray
 
 
-def locate_switches(
-    series: Series,
-    answers: np.ndarray,
-    blocks: Stretches,
-    strategy: np.ndarray,
-    consistency: float,
-    length: int,
-    step: int,
-) -> Switches:
+def locate_switches(series: Series, method: Method, blocks: Stretches, strategy: np.ndarray) -> Switches:
     """Search from the start of the old block's last window to the end of the new block's first."""
+    answers, consistency, length, step, _ = method
     changed, before = block_changes(blocks, strategy)
     session, after, start = blocks.session[changed], strategy[changed], blocks.start[changed]
     follows_a_block = (changed > 0) & (blocks.session[changed - 1] == session)

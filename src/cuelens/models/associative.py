@@ -40,6 +40,8 @@ def decreasing_delta_rule(state: np.ndarray, cards: Cards, outcome: float, rate:
     delta_rule(state, cards, outcome, rate / state[len(cards)])
 
 
+FIXED_RATES = {"delta_decreasing": 5.66, "delta": 0.5}  # the published constants (footnote 5)
+
 # Above a constant rate of about 3 the rule turns unstable and fits noise. Below 2 its likelihood is smooth.
 DELTA = Learner("delta", blank_weights, weigh_cards, delta_rule, {"rate": Parameter(0, 2, 0.2)}, weights=True, grid=32)
 DELTA_DECREASING = Learner(

@@ -15,6 +15,7 @@ SIGNALS = ("outcome", "response")
 # Columns of results, and options of the functions that take parameters as keywords.
 RESERVED = {*STIMULUS, *SIGNALS, "scaling", "participant", "session", "group", "trial", "nll", "study", "learner"}
 RESERVED |= {"bounds", "intervals", "task", "trials", "seed", "participants", "groups", "sessions", "missed", "ratings"}
+RESERVED |= {"within", "equivalence", "as_published", "at_bound", "identified", "runs", "jobs", "scheduler", "sizes"}
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Learner:
     update: Callable[..., None] | Sequence[Callable[..., None]]
     parameters: Mapping[str, Parameter | tuple[float, float]] = field(default_factory=dict)
     weights: bool = False  # whether the state begins with a weight for each card
+    scalable: bool = True  # false if its own parameters already scale its log-odds, so that `scaling` stays 1
     grid: int = 128  # points that the search for the best fit lays over one parameter
 
     def __post_init__(self) -> None:
@@ -81,6 +83,11 @@ class Learner:
     @property
     def sees_responses(self) -> bool:
         return any("response" in arguments(update) for update in self.updates)
+
+    def check_value(self, name: str, value: Any) -> float:
+        """A rate or a scaling may go past its usual upper bound. A parameter that ends at 1 is a proportion, and may not."""
+        low, high = self.ranges[name].low, self.ranges[name].high
+        return check_number(name, value, low if low in (0, 0.5) else -1e9, high if high == 1 else 1e9)
 
     def begin(self, task: Task) -> tuple[np.ndarray, np.ndarray]:
         """The first state and the tables, as the engine needs them."""

@@ -1,0 +1,80 @@
+"""Do the groups differ in their covariates, and do covariates go with performance?"""
+
+import numpy as np
+import pandas as pd
+
+from cuelens import figures
+from cuelens.analyses.design import Bounds, Design
+from cuelens.analyses.performance import score
+from cuelens.analyses.result import Drawing, Result
+from cuelens.errors import NotEnoughData, listing
+from cuelens.stats.association import contingency, correlation
+from cuelens.stats.inference import ALPHA, tabulate, with_holm
+from cuelens.stats.means import mean_intervals
+from cuelens.study import Study, check_study
+
+_MOST_CATEGORIES = 6
+
+
+class Covariates(Result):
+    people: pd.DataFrame
+    means: pd.DataFrame
+    group_tests: pd.DataFrame
+    score_tests: pd.DataFrame
+    title = "Covariates"
+    shown = ("group_tests", "score_tests", "means")
+
+    def findings(self) -> list[str]:
+        lines = []
+        for tests, claim in ((self.group_tests, "the groups differ in"), (self.score_tests, "the score goes with")):
+            tests = tests[~tests["method"].str.contains("TOST")] if len(tests) else tests
+            if len(tests) and len(found := tests[tests["p"] < ALPHA]):
+                lines.append(
+                    f"Without correction for the number of tests, {claim} {listing(dict.fromkeys(found['covariate']))}."
+                )
+        return lines or ["No test of a covariate was reliable, which leaves open whether any matters."]
+
+    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
+        names = list(self.means["covariate"].unique())[:6]
+        drawing = Drawing(
+            "Each person's score against their covariates.", lambda: figures.covariates(self.people, names)
+        )
+        return {"covariates": drawing} if names else {}
+
+
+def numeric_covariates(study: Study) -> dict[str, np.ndarray]:
+    table = study.participants.select_dtypes("number")
+    return {name: column.to_numpy(float, na_value=np.nan) for name, column in table.items() if column.nunique() > 1}
+
+
+def relate_covariates(study: Study, *, equivalence: Bounds = None, as_published: bool = False) -> Covariates:
+    """Compare the groups on each column of `study.participants`, and correlate each numeric one with the score."""
+    check_study(study)
+    numeric = numeric_covariates(study)
+    design = Design.of(study, None, equivalence, as_published, list(numeric))
+    others = study.participants.drop(columns=["participant", "group", *numeric])
+    categorical = [name for name in others if 1 < others[name].nunique() <= _MOST_CATEGORIES and len(study.groups) > 1]
+    if not numeric and not categorical:
+        raise NotEnoughData("There are no covariates. Give a table of participants with, say, ages or memory scores.")
+    scores = design.by_person(score(study).sessions["score"])
+    by_group = [(name, test) for name, values in numeric.items() for test in design.compare_people(name, values)]
+    by_group += [
+        (name, contingency(f"{name}: group", pd.get_dummies(others[name]).to_numpy(int), design.groups, as_published))
+        for name in categorical
+    ]
+    with_score = with_holm([correlation(f"score with {name}", scores, values) for name, values in numeric.items()])
+    people = pd.DataFrame({
+        "participant": np.tile(study.participants["participant"], len(numeric)),
+        "group": np.tile(design.groups, len(numeric)),
+        "score": np.tile(scores, len(numeric)),
+        "covariate": np.repeat(list(numeric), len(scores)),
+        "value": np.ravel(list(numeric.values())),
+    })  # fmt: skip
+    skipped = [name for name in others if name not in categorical and others[name].nunique() > 1]
+    return Covariates(
+        people,
+        mean_intervals(people, ["covariate", "group"], "value"),
+        tabulate(test for _, test in by_group).assign(covariate=[name for name, _ in by_group]),
+        tabulate(with_score).assign(covariate=list(numeric)),
+        notes=design.notes + (f"Not tested, as they hold text: {listing(skipped)}.",) * bool(skipped),
+    )

@@ -1,0 +1,177 @@
+"""Which parameter values make a learner answer most like each person?"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from cuelens import figures
+from cuelens.analyses.design import Bounds, Design
+from cuelens.analyses.result import Drawing, Result
+from cuelens.engine.engine import Engine
+from cuelens.engine.estimation import LEVELS, Estimation
+from cuelens.errors import InputError, check_choice, check_number
+from cuelens.models.catalogue import find_learner
+from cuelens.models.learner import Learner, Parameter
+from cuelens.stats.inference import tabulate
+from cuelens.study import MISSING, Study
+
+Ranges = Mapping[str, tuple[float, float]] | None
+_MOST_NESTED = 4  # searched parameters, when they lie on several levels
+
+
+class Fit(Result):
+    estimates: pd.DataFrame
+    nll: float
+    parameters: int  # how many values were estimated
+    bic: float
+    design: Design
+    estimation: Estimation
+    title = "Fitted learner"
+    shown = ("tests", "estimates")
+
+    @property
+    def learner(self) -> Learner:
+        return self.estimation.engine.learner
+
+    @property
+    def values(self) -> np.ndarray:
+        """Sessions × parameters. A session without responses has typical values."""
+        typical = {name: each.centre for name, each in self.learner.ranges.items()}
+        return self.estimates[list(typical)].fillna(typical).to_numpy()
+
+    @property
+    def individual(self) -> list[str]:
+        return [name for name, mode in zip(self.learner.ranges, self.estimation.modes) if mode == "individual"]
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """In-sample regressors. `prediction` is the learner's probability of the second outcome, before scaling."""
+        study, values = self.design.study, self.values
+        series = study.series
+        log_odds, weights = self.estimation.engine.trace(series, values)
+        unknown = self.estimates[list(self.learner.ranges)].isna().any(axis=1).to_numpy()[series.owner]
+        log_odds[unknown], weights[unknown] = np.nan, np.nan
+        prediction, choice = expit(log_odds), expit(values[series.owner, -1] * log_odds)
+        return study.trial_table(
+            prediction=prediction,
+            prediction_error=np.where(series.outcome == MISSING, np.nan, series.outcome - prediction),
+            p_second=choice,
+            p_response=np.where(series.answered, np.where(series.response == 1, choice, 1 - choice), np.nan),
+            **{f"weight{card}": column for card, column in enumerate(weights.T, 1)},
+        )
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        return tabulate(
+            test for name in self.individual for test in self.design.compare(name, self.estimates[name], ranks=True)
+        )
+
+    def findings(self) -> list[str]:
+        lines = [
+            line
+            for name in self.individual
+            for line in self.design.describe(f"the fitted {name}", self.estimates[name], self.tests, name)
+        ]
+        common = [name for name, mode in zip(self.learner.ranges, self.estimation.modes) if mode in LEVELS[:2]]
+        by_group = self.design.study.with_groups(self.estimates).groupby("group")[common].first()
+        lines += [
+            f"The fitted {name}: {', '.join(f'{value:.3f} ({group})' for group, value in by_group[name].items())}."
+            for name in common
+        ]
+        flagged = self.estimates["at_bound"].sum(), (~self.estimates["identified"]).sum()
+        summary = f"The {self.learner.name} learner fits with −log L = {self.nll:.2f} and BIC = {self.bic:.2f} ({self.parameters:,} parameters)."
+        return [*lines, summary + " Sessions with an estimate at a bound: {:,}; not identified: {:,}.".format(*flagged)]
+
+    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
+        table, names = self.design.study.with_groups(self.estimates), self.individual or ["nll"]
+        return {
+            "estimates": Drawing(
+                "The estimates of each session, with each group's mean.", lambda: figures.people_by_group(table, names)
+            )
+        }
+
+
+def fit(
+    study: Study,
+    learner: str | Learner = "delta",
+    *,
+    bounds: Ranges = None,
+    intervals: bool = False,
+    within: str | None = None,
+    equivalence: Bounds = None,
+    as_published: bool = False,
+    **parameters: float | str,
+) -> Fit:
+    """Fit a learner by maximum likelihood, searching globally.
+
+    A parameter is a number (fixed), "shared", "group" or "individual" (one value for each session). Left out,
+    `scaling` is 1 and the others are individual. `intervals` adds 95% profile-likelihood intervals.
+    """
+    model = find_learner(learner)
+    design = Design.of(study, within, equivalence, as_published, list(model.ranges))
+    modes, limits = parameter_modes(model, parameters), parameter_bounds(model, bounds)
+    searched = [mode for mode in (modes[:-1] if modes[-1] == "individual" else modes) if mode in LEVELS]
+    if len(set(searched)) > 1 and len(searched) > _MOST_NESTED:
+        raise InputError(
+            f"At most {_MOST_NESTED} parameters can be searched on mixed levels. Fix some, or use fit_hierarchical."
+        )
+    answers = study.series.total(study.series.answered)
+    estimation = Estimation(
+        Engine(model, study.task, as_published), study.series, study.group_of_session, modes, limits
+    )
+    values, nll = estimation.solve()
+    if not np.isfinite(nll).all():
+        raise InputError(f"The learner {model.name!r} predicted NaN or infinity. Check its functions and its bounds.")
+
+    columns: dict[str, Any] = dict(zip(model.ranges, values.T))
+    count = 0
+    for parameter in estimation.free:
+        name, unit = list(model.ranges)[parameter], estimation.units[LEVELS.index(str(modes[parameter]))]
+        informed = np.bincount(unit, answers) > 0
+        count += informed.sum()
+        ends = (
+            dict(zip((f"{name}_low", f"{name}_high"), estimation.interval(parameter, values, nll).T))
+            if intervals
+            else {}
+        )
+        columns |= {
+            label: np.where(informed[unit], column, np.nan) for label, column in ({name: columns[name]} | ends).items()
+        }
+    flags = {"at_bound": estimation.at_bound(values) & (answers > 0), "identified": estimation.identified(values, nll)}
+    bic = 2 * nll.sum() + count * np.log(answers.sum())
+    return Fit(
+        study.table(**columns, nll=nll, **flags),
+        float(nll.sum()),
+        int(count),
+        float(bic),
+        design,
+        estimation,
+        notes=design.notes,
+    )
+
+
+def parameter_modes(learner: Learner, given: Mapping[str, Any]) -> tuple[float | str, ...]:
+    for name, mode in given.items():
+        check_choice(f"parameter of {learner.name}", name, learner.ranges)
+        if isinstance(mode, str):
+            check_choice(f"level of {name}", mode, LEVELS)
+        else:
+            learner.check_value(name, mode)
+    modes = (given.get(name, 1 if name == "scaling" else "individual") for name in learner.ranges)
+    return tuple(mode if isinstance(mode, str) else float(mode) for mode in modes)
+
+
+def parameter_bounds(learner: Learner, bounds: Ranges) -> np.ndarray:
+    """Parameters × (low, high)."""
+    ranges = learner.ranges
+    for name, pair in dict(bounds or {}).items():
+        check_choice(f"parameter of {learner.name}", name, ranges)
+        if np.shape(pair) != (2,):
+            raise InputError(f"The bounds of {name} must be (low, high), not {pair!r}.")
+        low, high = (learner.check_value(name, end) for end in pair)
+        ranges[name] = Parameter(low, check_number(f"The upper bound of {name}", high, low, 1e9))
+    return np.array([[each.low, each.high] for each in ranges.values()], float)

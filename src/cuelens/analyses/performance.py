@@ -1,0 +1,126 @@
+"""How well did each person do?"""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from cuelens import figures
+from cuelens.analyses.design import Bounds, Design, effect_in_words, ratio
+from cuelens.analyses.result import Drawing, Result
+from cuelens.errors import check_count
+from cuelens.stats.anova import Factor
+from cuelens.stats.association import correlation
+from cuelens.stats.inference import ALPHA, tabulate
+from cuelens.stats.means import one_sample
+from cuelens.study import MISSING, Series, Study
+from cuelens.task import Task
+
+MEASURES = ("score", "optimal", "correct")
+
+
+class Performance(Result):
+    """`score` is S; `optimal` and `correct` are proportions; `missed` counts trials without a response."""
+
+    blocks: pd.DataFrame
+    design: Design
+    title = "Performance"
+    shown = ("tests", "sessions")
+
+    @cached_property
+    def sessions(self) -> pd.DataFrame:
+        """Whole sessions, with a z test of each score against coin flipping."""
+        study = self.design.study
+        series, edge = study.series, study.task.probabilities[study.series.pattern] - 0.5
+        columns = measure(study.task, series, series.owner, self.design.as_published)
+        z = ratio(
+            (columns["score"] - 0.5) * series.total(series.answered), np.sqrt(series.total(edge**2 * series.answered))
+        )
+        p = 2 * ndtr(-np.abs(z))
+        return study.table(
+            group=study.sessions["group"], **columns, z=z, p_chance=p, above_chance=(p < ALPHA) & (z > 0)
+        )
+
+    @cached_property
+    def curve(self) -> pd.DataFrame:
+        curves = [self.design.group_means(self.blocks, ["block"], name).assign(measure=name) for name in MEASURES]
+        return pd.concat(curves, ignore_index=True)
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        design, found = self.design, []
+        people = {name: design.by_person(self.sessions[name]) for name in MEASURES}
+        session, block = design.session_of(self.blocks), self.blocks["block"].to_numpy()
+        for name in MEASURES:
+            found += design.compare_people(name, people[name])
+            if name != "correct":
+                cells = np.full((len(self.sessions), block.max()), np.nan)
+                cells[session, block - 1] = self.blocks[name]
+                found += design.anova(f"{name} by block", cells, [Factor("block", range(1, block.max() + 1), trends=2)])
+        found += [
+            one_sample(f"score: {group} vs chance", people["score"][design.groups == group], 0.5)
+            for group in design.study.groups
+        ]
+        return tabulate([*found, correlation("score with optimal", people["score"], people["optimal"])])
+
+    def findings(self) -> list[str]:
+        sessions, rise = self.sessions, self.blocks.groupby("block")["score"].mean().dropna()
+        trend = (
+            "Scores rose over the blocks"
+            if np.sum((rise - rise.mean()) * rise.index) > 0
+            else "Scores fell over the blocks"
+        )
+        return [
+            f"The score was above chance (0.50) in {sessions['above_chance'].sum():,} of {len(sessions):,} sessions.",
+            *effect_in_words(
+                self.tests, "score by block: block (linear)", trend, "scores changed steadily over the blocks"
+            ),
+            *self.design.describe("the score", sessions["score"], self.tests, "score"),
+        ]
+
+    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
+        caption = "The score and the proportion of optimal responses by block: means over people, with 95% intervals."
+        return {"learning_curves": Drawing(caption, lambda: figures.learning_curves(self.curve))}
+
+
+def score(
+    study: Study,
+    *,
+    block: int | None = None,
+    within: str | None = None,
+    equivalence: Bounds = None,
+    as_published: bool = False,
+) -> Performance:
+    """The score S (Speekenbrink et al., Eq. 6) and the proportions optimal and correct, in blocks of `block` trials.
+
+    Patterns with no likelier outcome are left out of `optimal`; `as_published` counts them as not optimal.
+    """
+    design = Design.of(study, within, equivalence, as_published, MEASURES)
+    series, size = study.series, check_count("block", study.task.block if block is None else block)
+    owner, number = series.owner, (series.trial - 1) // size + 1
+    begins = (np.diff(owner, prepend=-1) | np.diff(number, prepend=-1)) != 0
+    columns = measure(study.task, series, np.cumsum(begins) - 1, as_published)
+    return Performance(
+        study.table(owner[begins], block=number[begins].astype(np.int64), **columns), design, notes=design.notes
+    )
+
+
+def measure(task: Task, series: Series, unit: np.ndarray, as_published: bool = False) -> dict[str, np.ndarray]:
+    """The measures of each unit, given the unit of each trial."""
+    answered, side, best = series.answered, 2 * series.response - 1, task.optimal[series.pattern]
+
+    def mean(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+        return ratio(np.bincount(unit, values * counted), np.bincount(unit, counted))
+
+    return {
+        "score": mean(trial_scores(task, series), answered),
+        "optimal": mean(side == best, answered if as_published else answered & (best != 0)),
+        "correct": mean(series.response == series.outcome, answered & (series.outcome != MISSING)),
+        "missed": np.bincount(unit, ~answered).astype(np.int64),
+    }
+
+
+def trial_scores(task: Task, series: Series) -> np.ndarray:
+    """The probability that each response is correct. It means nothing on missed trials."""
+    return 0.5 + (task.probabilities - 0.5)[series.pattern] * (2 * series.response - 1)
