@@ -1,5 +1,6 @@
 """The one validated data structure, and the arrays that the engine sees of it."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from cuelens.task import Task, pattern_codes
 KEYS = ["participant", "session"]
 MISSING = -1  # an outcome that was not shown, or a response that was not given
 ONE_GROUP = "all"
+SIMULATED = "These data are simulated. They describe no real person."
 RATING_COLUMNS = [*KEYS, "block", "trial", "card", "probability", "importance"]
 
 
@@ -128,6 +130,11 @@ class Study:
 
     def with_groups(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(group=table["participant"].map(self.participants.set_index("participant")["group"]))
+
+    def digest(self) -> str:
+        """A SHA-256 of the sessions and their trials, whatever file they came from."""
+        arrays = b"".join(column.astype("<i4").tobytes() for column in self.series)
+        return hashlib.sha256(self.sessions.to_json(orient="values").encode() + arrays).hexdigest()
 
     def require_responses(self) -> None:
         if not self.series.answered.any():

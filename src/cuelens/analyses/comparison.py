@@ -1,6 +1,7 @@
 """Which of Speekenbrink et al.'s models fits best?"""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ class Comparison(Result):
     title = "Model comparison"
     shown = ("ranking",)
 
-    @property
+    @cached_property
     def ranking(self) -> pd.DataFrame:
         """The models and the coin flip, best first."""
         settings = self.models.drop(columns=["learner", "parameters", "nll", "bic"]).to_dict("records")

@@ -35,9 +35,12 @@ class Covariates(Result):
         return lines or ["No test of a covariate was reliable, which leaves open whether any matters."]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        names = list(self.means["covariate"].unique())[:6]
+        names = {name: name for name in self.means["covariate"].unique()[:12]}
         drawing = Drawing(
-            "Each person's score against their covariates.", lambda: figures.covariates(self.people, names)
+            "Each person's score against their covariates.",
+            lambda: figures.scatter_by_group(
+                self.people, "covariate", names, "value", "score", ("Covariate", "Score S")
+            ),
         )
         return {"covariates": drawing} if names else {}
 

@@ -124,12 +124,17 @@ class Lens(Result):
             ),
             "weights_by_person": Drawing(
                 "Each person's utilization weights over the trials, and their score." + remark,
-                lambda: figures.weights_by_person(self.weights, sessions, study.task, "utilization"),
+                lambda: figures.weights_by_person(self.weights, sessions, study.task),
             ),
             "weight_correlations": Drawing(
                 "The correlation of utilization with the ideal observer's weight, against the score.",
-                lambda: figures.weight_correlations(
-                    study.with_groups(self.correlations).assign(score=scores), study.task
+                lambda: figures.scatter_by_group(
+                    study.with_groups(self.correlations).assign(score=scores),
+                    "card",
+                    dict(enumerate(study.task.cards, 1)),
+                    "r",
+                    "score",
+                    ("r(u, w)", "Score S"),
                 ),
             ),
         }

@@ -57,7 +57,11 @@ class Performance(Result):
             if name != "correct":
                 cells = np.full((len(self.sessions), block.max()), np.nan)
                 cells[session, block - 1] = self.blocks[name]
-                found += design.anova(f"{name} by block", cells, [Factor("block", range(1, block.max() + 1), trends=2)])
+                factor, weighted = (
+                    Factor("block", range(1, block.max() + 1), trends=2),
+                    design.as_published and name == "optimal",
+                )
+                found += design.anova(f"{name} by block", cells, [factor], weighted)
         found += [
             one_sample(f"score: {group} vs chance", people["score"][design.groups == group], 0.5)
             for group in design.study.groups
@@ -81,7 +85,21 @@ class Performance(Result):
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         caption = "The score and the proportion of optimal responses by block: means over people, with 95% intervals."
-        return {"learning_curves": Drawing(caption, lambda: figures.learning_curves(self.curve))}
+        drawings = {"learning_curves": Drawing(caption, lambda: figures.learning_curves(self.curve))}
+        if 1 < len(self.design.conditions[1]) <= 4:
+            caption = f"The same, for each {self.design.within or 'session'}."
+            drawings["learning_curves_within"] = Drawing(caption, lambda: figures.learning_curves(self._curve_within()))
+        return drawings
+
+    def _curve_within(self) -> pd.DataFrame:
+        codes, levels = self.design.conditions
+        blocks = self.blocks.assign(
+            level=np.array([f", {level}" for level in levels])[codes[self.design.session_of(self.blocks)]]
+        )
+        curve = pd.concat(
+            self.design.group_means(blocks, ["level", "block"], name).assign(measure=name) for name in MEASURES
+        )
+        return curve.assign(group=curve["group"] + curve["level"])
 
 
 def score(
@@ -119,6 +137,11 @@ def measure(task: Task, series: Series, unit: np.ndarray, as_published: bool = F
         "correct": mean(series.response == series.outcome, answered & (series.outcome != MISSING)),
         "missed": np.bincount(unit, ~answered).astype(np.int64),
     }
+
+
+def mean_scores(task: Task, series: Series) -> np.ndarray:
+    """The score of each whole session."""
+    return ratio(series.total(trial_scores(task, series) * series.answered), series.total(series.answered))
 
 
 def trial_scores(task: Task, series: Series) -> np.ndarray:

@@ -39,7 +39,9 @@ class Prediction(Result):
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         caption = "Mean gamma between each predictor and the response, with 95% intervals. The last two rows split the strategy's."
         return {
-            "response_prediction": Drawing(caption, lambda: figures.intervals(self.means, "predictor", "mean", "gamma"))
+            "response_prediction": Drawing(
+                caption, lambda: figures.intervals(self.means.assign(gamma=self.means["mean"]), "predictor", ["gamma"])
+            )
         }
 
 

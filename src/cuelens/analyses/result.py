@@ -43,6 +43,10 @@ class Result(_Frozen):
         lazy = [name for name, member in vars(type(self)).items() if isinstance(member, cached_property)]
         return [name for name in [*(f.name for f in fields(self) if f.type is pd.DataFrame), *lazy] if name[0] != "_"]
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table, as it is saved."""
+        return {name: getattr(self, name) for name in self.table_names()}
+
     def plot(self, name: str | None = None, *, participants: Iterable[str] | None = None) -> Any:
         """The first figure, or the one of this name. `participants` chooses whom figures of single people show."""
         drawings = self.drawings(

@@ -1,5 +1,7 @@
 """Which weights does a regression on the latest trials give? Lagnado et al.'s (2006) rolling regression."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -18,7 +20,7 @@ class Rolling(Result):
     title = "Rolling regression"
     shown = ("last_window",)
 
-    @property
+    @cached_property
     def last_window(self) -> pd.DataFrame:
         last = self.weights.drop_duplicates(["participant", "session", "card"], keep="last")
         return self._means(last, ["card"])

@@ -12,8 +12,8 @@ from cuelens.analyses.result import Drawing, Result
 from cuelens.engine import windows as engine
 from cuelens.engine.gradual import gradual_switches
 from cuelens.engine.windows import UNCLASSIFIED, Method, Stretches
-from cuelens.errors import NotEnoughData, check_count, check_number, check_seed
-from cuelens.models.strategies import CLUSTERS, CONSISTENCY, Strategies, derive_strategies
+from cuelens.errors import check_count, check_number, check_seed
+from cuelens.models.strategies import CLUSTERS, CONSISTENCY, Strategies, usable_strategies
 from cuelens.study import Study
 
 END = 40  # trials for the end strategy
@@ -32,7 +32,7 @@ class Classification(Result):
 
     @cached_property
     def _blocks(self) -> tuple[Stretches, np.ndarray]:
-        return engine.strategy_blocks(self.stretches, self.best)
+        return engine.strategy_blocks(self.method, self.stretches, self.best)
 
     @cached_property
     def _switches(self) -> engine.Switches:
@@ -114,6 +114,16 @@ class Classification(Result):
         )
         return self.design.study.with_groups(people).groupby(["group", "trial"], as_index=False)[list(CLUSTERS)].mean()
 
+    def _runs(self) -> pd.DataFrame:
+        """Runs of windows with one strategy, cut so that each window stands for the trials around its middle."""
+        (session, start, stop), overlap = self.stretches, max(self.method.length - self.method.step, 0) // 2
+        firsts, lasts = engine.runs(session, self.best)
+        start = start[firsts] + overlap * (np.diff(session, prepend=-1) == 0)[firsts]
+        stop = stop[lasts] - overlap * (np.diff(session, append=-1) == 0)[lasts]
+        return self.design.study.table(
+            session[firsts], start=start, stop=stop, **_named(self.strategies, self.best[firsts])
+        ).dropna()
+
     def findings(self) -> list[str]:
         sessions = self.sessions
         ends = sessions["end_cluster"].value_counts()
@@ -143,14 +153,13 @@ class Classification(Result):
                 lambda: figures.strategies_over_time(self.shares),
             ),
             "end_strategies": Drawing(
-                "The cluster that fits the last 40 trials.", lambda: figures.end_strategies(ends)
+                "The cluster that fits the last 40 trials.",
+                lambda: figures.shares_by_group(ends, "end_cluster", CLUSTERS),
             ),
             "strategy_timelines": Drawing(
                 "The best strategy in each window. A bar is a located change, and a line an area of insecurity."
                 + remark,
-                lambda: figures.window_timelines(
-                    self.windows, self.switches, sessions, self.strategies, self.method.step
-                ),
+                lambda: figures.timelines(self._runs(), self.switches, sessions, self.strategies),
             ),
         }
 
@@ -168,9 +177,7 @@ def classify(
 
     A strategy must beat random responding by AIC. A tie goes to the earlier row of the table, and is marked.
     """
-    design, strategies = Design.of(study, as_published=as_published), derive_strategies(study.task)
-    if len(strategies.names) < 2:
-        raise NotEnoughData("No strategy can be derived for this deck: no card or pattern predicts an outcome.")
+    design, strategies = Design.of(study, as_published=as_published), usable_strategies(study.task)
     method = Method(
         strategies.answers,
         check_number("consistency", consistency, 0.501, 0.9999),

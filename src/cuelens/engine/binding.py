@@ -6,10 +6,11 @@ from threading import Lock
 from typing import Any
 
 from numba import carray
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from cuelens.engine import kernels
 from cuelens.engine.compiling import address, compiled
-from cuelens.models.catalogue import LEARNERS
+from cuelens.models.catalogue import is_built_in
 from cuelens.models.learner import SIGNALS, Learner, arguments
 from cuelens.models.maths import inline
 from cuelens.study import MISSING
@@ -28,17 +29,17 @@ def _kernel_for(name: str, learner: Learner, cards: int, state: int, tables: tup
     count = len(learner.parameters)
     constants = {"CARDS": cards, "PARAMETERS": count, "ROWS": count + 1 + state, "WIDTH": width, "TABLES": tables}
     # A user's learner can depend on anything in their script, so no cache key would be safe.
-    variant = f"{learner.name}{constants}" if LEARNERS.get(learner.name) is learner else None
-    constants |= _adapters(learner, width)
+    variant = f"{learner.name}{constants}" if is_built_in(learner) else None
+    constants |= _adapters(learner, width, tables[-1])
     walk = compiled(kernels.walk_lanes, variant, **constants)
     return compiled(getattr(kernels, name), variant, walk=walk, **constants)
 
 
-def _adapters(learner: Learner, width: int) -> dict[str, Any]:
+def _adapters(learner: Learner, width: int, features: int) -> dict[str, Any]:
     """The kernels' `predict` and `update`. They are written out as source, as numba cannot pass arguments by name."""
     places = {name: f"workspace[{row}, lane]" for row, name in enumerate(learner.parameters)}
     places |= {signal: f"float({signal})" for signal in SIGNALS}
-    scope: dict[str, Any] = {"__name__": __name__, "carray": carray, "address": address}
+    scope: dict[str, Any] = {"__name__": __name__, "carray": carray, "address": address, "as_tuple": to_fixed_tuple}
     first = len(learner.parameters) + 1
     state = f"workspace[{first}:, lane]" if width > 1 else f"carray(address(workspace), len(workspace))[{first}:]"
 
@@ -48,10 +49,13 @@ def _adapters(learner: Learner, width: int) -> dict[str, Any]:
         passed = "".join(f", {places.get(name, name)}" for name in arguments(function))
         return f"{alias}({state}{passed})"
 
+    fetch = [f"    features = as_tuple(tables[pattern], {features})"] * learner.asks_for("features")
     lines = [
         "def predict(workspace, lane, cards, pattern, tables):",
+        *fetch,
         f"    return {call(learner.predict)}",
         "def update(workspace, cards, pattern, tables, outcome, response):",
+        *fetch,
     ]
     for update in learner.updates:
         present = " and ".join(f"{signal} != {MISSING}" for signal in SIGNALS if signal in arguments(update))

@@ -39,10 +39,3 @@ def switching_path(
     jumps[switched] = rng.integers(1, max(count, 2), switched.sum())
     travelled, owner = np.cumsum(jumps), series.owner
     return (first[owner] + travelled - travelled[series.offsets[owner]]) % count
-
-
-def beta_shape(mean: float, sd: float, low: float, high: float) -> tuple[float, float]:
-    """The two shapes of the beta distribution between the bounds that has this mean and SD."""
-    centre, variance = (mean - low) / (high - low), (sd / (high - low)) ** 2
-    concentration = centre * (1 - centre) / variance - 1
-    return centre * concentration, (1 - centre) * concentration

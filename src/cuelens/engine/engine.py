@@ -9,7 +9,8 @@ from cuelens.engine.binding import kernel_for
 from cuelens.engine.scoring import LANES
 from cuelens.engine.threads import share
 from cuelens.errors import InputError
-from cuelens.models.learner import Learner
+from cuelens.models.catalogue import is_built_in
+from cuelens.models.learner import Learner, rehearse
 from cuelens.study import Series
 from cuelens.task import Task
 
@@ -24,10 +25,10 @@ class Engine:
     """
 
     def __init__(self, learner: Learner, task: Task, peek: bool = False) -> None:
-        if peek and learner.sees_responses:
+        if peek and learner.asks_for("response"):
             raise InputError(f"as_published would let {learner.name!r} see the response that it predicts. Omit it.")
         state, tables = learner.begin(task)
-        self.learner, self.peek = learner, bool(peek)
+        self.learner, self.task, self.peek = learner, task, bool(peek)
         self.costly = len(state) > _LARGEST_STATE_IN_LANES
         self._deck = (task.patterns.astype(float), state, tables)
         self._sizes = (len(task.cards), len(state), tables.shape)
@@ -101,6 +102,8 @@ class Engine:
         return log_odds, weights
 
     def _call(self, name: str, width: int, series: Series, *rest: Any) -> None:
+        if not is_built_in(self.learner):
+            rehearse(self.learner, self.task, int(series.lengths.max()))
         try:
             kernel_for(name, self.learner, *self._sizes, width)(self._deck, tuple(series), self.peek, *rest)
         except NumbaError as error:

@@ -30,14 +30,21 @@ class Estimation:
 
     def solve(self) -> tuple[np.ndarray, np.ndarray]:
         """The best values (sessions × parameters), and each session's negative log-likelihood."""
+        values = self._search()
+        nll, scaling = self.engine.likelihoods(self.series, values[:, None], best_scaling=self._solved_scaling)
+        values[:, -1] = scaling[:, 0]
+        return values, nll[:, 0]
+
+    def best_values(self) -> np.ndarray:
+        return self.solve()[0] if self.modes[-1] == "individual" else self._search()
+
+    def _search(self) -> np.ndarray:
         values = np.tile([0.0 if isinstance(mode, str) else mode for mode in self.modes], (self.series.sessions, 1))
         for level, unit_of in enumerate(self.units):
             if self._searched(level):
                 units, first = np.unique(unit_of, return_index=True)
                 values = self._optimise(level, units, values[first])[0][np.searchsorted(units, unit_of)]
-        nll, scaling = self.engine.likelihoods(self.series, values[:, None], best_scaling=self._solved_scaling)
-        values[:, -1] = scaling[:, 0]
-        return values, nll[:, 0]
+        return values
 
     def at_bound(self, values: np.ndarray) -> np.ndarray:
         """For each session, whether a free parameter lies on one of its bounds."""

@@ -31,6 +31,7 @@ class Method(NamedTuple):
     length: int = WINDOW
     step: int = STEP
     margin: float = AIC_MARGIN  # by which a strategy must beat random responding
+    shortest: int = 2  # windows in a block
 
 
 def moving_windows(series: Series, method: Method) -> Stretches:
@@ -54,11 +55,16 @@ def best_strategies(series: Series, method: Method, stretches: Stretches) -> tup
     return best, tied
 
 
-def strategy_blocks(windows: Stretches, strategy: np.ndarray) -> tuple[Stretches, np.ndarray]:
+def runs(session: np.ndarray, strategy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the last row of each run of one strategy within one session."""
+    firsts = np.flatnonzero(np.diff(session, prepend=-1) | np.diff(strategy, prepend=-2))
+    return firsts, np.append(firsts[1:], len(strategy))[: len(firsts)] - 1
+
+
+def strategy_blocks(method: Method, windows: Stretches, strategy: np.ndarray) -> tuple[Stretches, np.ndarray]:
     """Runs of two or more windows with one strategy, random included, and that strategy."""
-    firsts = np.flatnonzero(np.diff(windows.session, prepend=-1) | np.diff(strategy, prepend=-2))
-    lasts = np.append(firsts[1:], len(strategy))[: len(firsts)] - 1
-    kept = (lasts > firsts) & (strategy[firsts] != UNCLASSIFIED)
+    firsts, lasts = runs(windows.session, strategy)
+    kept = (lasts - firsts + 1 >= method.shortest) & (strategy[firsts] != UNCLASSIFIED)
     firsts, lasts = firsts[kept], lasts[kept]
     return Stretches(windows.session[firsts], windows.start[firsts], windows.stop[lasts]), strategy[firsts]
 
@@ -70,9 +76,13 @@ def block_changes(blocks: Stretches, strategy: np.ndarray) -> tuple[np.ndarray, 
     return changed, before[changed]
 
 
-def count_switches(series: Series, method: Method) -> np.ndarray:
+def _find_blocks(series: Series, method: Method) -> tuple[Stretches, np.ndarray]:
     windows = moving_windows(series, method)
-    blocks, strategy = strategy_blocks(windows, best_strategies(series, method, windows)[0])
+    return strategy_blocks(method, windows, best_strategies(series, method, windows)[0])
+
+
+def count_switches(series: Series, method: Method) -> np.ndarray:
+    blocks, strategy = _find_blocks(series, method)
     return np.bincount(blocks.session[block_changes(blocks, strategy)[0]], minlength=series.sessions)
 
 
@@ -84,11 +94,16 @@ class Switches(NamedTuple):
     located: np.ndarray  # false for an area of insecurity
     before: np.ndarray
     after: np.ndarray
+    adoption: np.ndarray  # true where no block comes before, and random responding is assumed
+
+
+def find_switches(series: Series, method: Method) -> Switches:
+    return locate_switches(series, method, *_find_blocks(series, method))
 
 
 def locate_switches(series: Series, method: Method, blocks: Stretches, strategy: np.ndarray) -> Switches:
     """Search from the start of the old block's last window to the end of the new block's first."""
-    answers, consistency, length, step, _ = method
+    answers, consistency, length, step = method[:4]
     changed, before = block_changes(blocks, strategy)
     session, after, start = blocks.session[changed], strategy[changed], blocks.start[changed]
     follows_a_block = (changed > 0) & (blocks.session[changed - 1] == session)
@@ -108,7 +123,7 @@ def locate_switches(series: Series, method: Method, blocks: Stretches, strategy:
     low, high = np.where(located, low, first), np.where(located, high, last)
     from_the_start = start == 1  # the paper dates these to the middle of the first step
     low, high = np.where(from_the_start, 1, low), np.where(from_the_start, step, high)
-    return Switches(session, (low + high) // 2, low, high, located | from_the_start, before, after)
+    return Switches(session, (low + high) // 2, low, high, located | from_the_start, before, after, ~follows_a_block)
 
 
 @compiled

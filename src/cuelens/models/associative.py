@@ -53,3 +53,19 @@ DELTA_DECREASING = Learner(
     weights=True,
     grid=256,
 )
+
+
+def linear_output(weights: np.ndarray, cards: Cards) -> float:
+    """The network's output runs from -1 to 1. Doubled, it makes a scaling of 1 match probabilities near one half."""
+    return 2 * dot(weights, cards)
+
+
+def least_mean_squares(weights: np.ndarray, cards: Cards, outcome: float, rate: float) -> None:
+    """Gluck and Bower's (1988) rule, with targets of -1 and 1. The cap keeps it stable with over four cards shown."""
+    step = min(rate, 2 / max(dot(cards, cards), 1.0))
+    nudge(weights, cards, step * (2 * outcome - 1 - dot(weights, cards)))
+
+
+LINEAR = Learner(
+    "linear", blank_weights, linear_output, least_mean_squares, {"rate": Parameter(0, 0.5, 0.05)}, weights=True
+)

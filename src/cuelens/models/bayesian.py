@@ -9,7 +9,7 @@ import numpy as np
 from cuelens import limits
 from cuelens.errors import NotEnoughData
 from cuelens.models.associative import Cards, weigh_cards
-from cuelens.models.learner import Learner
+from cuelens.models.learner import Learner, Parameter
 from cuelens.models.maths import inline
 from cuelens.task import Task
 
@@ -47,3 +47,26 @@ def bayes_rule(state: np.ndarray, cards: Cards, pattern: int, tables: np.ndarray
 
 
 BAYES = Learner("bayes", uniform_prior, weigh_cards, bayes_rule, weights=True)
+
+
+def forgetful_bayes_rule(
+    state: np.ndarray, cards: Cards, pattern: int, tables: np.ndarray, outcome: float, forgetting: float
+) -> None:
+    """Eq. 4, after which a share of the posterior goes back to the prior, as if the weights might have changed."""
+    bayes_rule(state, cards, pattern, tables, outcome)
+    points = tables.shape[1]
+    for card in range(len(cards)):
+        state[card] *= 1 - forgetting
+    for point in range(points):
+        state[len(cards) + point] += forgetting * (1 / points - state[len(cards) + point])
+
+
+BAYES_FORGETTING = Learner(
+    "bayes_forgetting",
+    uniform_prior,
+    weigh_cards,
+    forgetful_bayes_rule,
+    {"forgetting": Parameter(0, 1, 0.05)},
+    weights=True,
+    grid=32,
+)

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,13 @@ import numpy as np
 from cuelens.errors import InputError, check_choice, check_number
 from cuelens.task import Task
 
-STIMULUS = ("cards", "pattern", "tables")
+STIMULUS = ("cards", "pattern", "tables", "features")
 SIGNALS = ("outcome", "response")
 # Columns of results, and options of the functions that take parameters as keywords.
 RESERVED = {*STIMULUS, *SIGNALS, "scaling", "participant", "session", "group", "trial", "nll", "study", "learner"}
 RESERVED |= {"bounds", "intervals", "task", "trials", "seed", "participants", "groups", "sessions", "missed", "ratings"}
 RESERVED |= {"within", "equivalence", "as_published", "at_bound", "identified", "runs", "jobs", "scheduler", "sizes"}
+RESERVED |= {"model", "models", "errors"}
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,9 @@ class Learner:
     `start(task)` returns the first state as a 1-D array, or `(state, tables)`. `predict(state, ...)` returns the
     log-odds of the second outcome. `update(state, ...)` changes the state in place, and may be several functions.
 
-    After the state, a function names the arguments that it wants: `cards`, `pattern`, `tables`, any parameter, and,
-    in an update, `outcome` and `response` (0 or 1). An update is skipped on a trial that lacks a signal that it names.
+    After the state, a function names the arguments that it wants: `cards`, `pattern`, `tables`, `features` (this
+    pattern's row of the tables), any parameter, and, in an update, `outcome` and `response` (0 or 1). An update is
+    skipped on a trial that lacks a signal that it names.
     """
 
     name: str
@@ -80,9 +83,8 @@ class Learner:
         own = {name: p if isinstance(p, Parameter) else Parameter(*p) for name, p in self.parameters.items()}
         return own | {"scaling": SCALING}
 
-    @property
-    def sees_responses(self) -> bool:
-        return any("response" in arguments(update) for update in self.updates)
+    def asks_for(self, argument: str) -> bool:
+        return any(argument in arguments(function) for function in (self.predict, *self.updates))
 
     def check_value(self, name: str, value: Any) -> float:
         """A rate or a scaling may go past its usual upper bound. A parameter that ends at 1 is a proportion, and may not."""
@@ -95,9 +97,35 @@ class Learner:
         state, tables = started if isinstance(started, tuple) else (started, np.zeros(1))
         if np.ndim(state) != 1:
             raise InputError(f"{self.name}: start must return a 1-D array, or that and an array of tables.")
+        if self.asks_for("features") and (np.ndim(tables) != 2 or len(tables) != len(task.patterns)):
+            raise InputError(f"{self.name}: to have features, start must return tables with a row for each pattern.")
         return np.array(state, float), np.array(tables, float, order="C")
 
 
+@lru_cache(maxsize=256)
 def arguments(function: Callable[..., Any]) -> list[str]:
     """The names that a learner's function asks for, after the state."""
     return list(inspect.signature(function).parameters)[1:]
+
+
+@lru_cache(maxsize=64)
+def rehearse(learner: Learner, task: Task, trials: int) -> None:
+    """Play a session in plain Python. Compiled code does not check indices, so a slip would pass for a result."""
+    state, tables = learner.begin(task)
+    given: dict[str, Any] = {name: float(each.centre) for name, each in learner.ranges.items()} | {"tables": tables}
+    for trial in range(trials):
+        pattern = (len(task.patterns) - 1 - trial // 2) % len(task.patterns) if trial < trials - 1 else 0
+        given |= {"pattern": pattern, "cards": tuple(task.patterns[pattern].astype(float))}
+        given |= {"outcome": float(trial % 2), "response": float(trial % 3 > 0)}
+        given |= {"features": tuple(tables[pattern])} if learner.asks_for("features") else {}
+        for function in (learner.predict, *learner.updates):
+            try:
+                with np.errstate(all="ignore"):
+                    getattr(function, "py_func", function)(state, *(given[name] for name in arguments(function)))
+            except IndexError as error:
+                raise InputError(
+                    f"{learner.name}: on trial {trial + 1}, {function.__name__} reaches outside an array ({error}). "
+                    "Make start return a larger state."
+                ) from None
+            except (ArithmeticError, ValueError):
+                pass  # compiled code gives infinity or NaN, which fitting reports

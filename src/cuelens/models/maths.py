@@ -12,6 +12,7 @@ inline = register_jitable(forceinline=True, **COMPILE_OPTIONS)
 
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12))
 _LN2 = math.log(2)
+_ROOT_HALF_BITS = int(np.float64(0.5**0.5).view(np.int64))
 
 
 @inline
@@ -29,13 +30,25 @@ def exp(x: float) -> float:
 
 
 @inline
+def log(x: float) -> float:
+    """The natural logarithm of a positive number, to 13 digits, for the same reason."""
+    twos = (np.float64(x).view(np.int64) - _ROOT_HALF_BITS) >> 52
+    mantissa = np.int64(np.float64(x).view(np.int64) - (twos << 52)).view(np.float64)
+    z = (mantissa - 1) / (mantissa + 1)
+    z2, series = z * z, 0.0
+    for power in range(15, 0, -2):
+        series = series * z2 + 2 / power
+    return np.int32(twos) * _LN2 + z * series
+
+
+@inline
 def logistic(x: float) -> float:
     """A probability from log-odds (Speekenbrink et al., Eq. 1)."""
     return 1.0 / (1.0 + exp(-x))
 
 
 @inline
-def dot(weights: np.ndarray, cards: tuple[float, ...]) -> float:
+def dot(weights: np.ndarray | tuple[float, ...], cards: tuple[float, ...]) -> float:
     """The sum of the weights of the cards shown. Weights past the last card are ignored."""
     total = 0.0
     for card in range(len(cards)):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cuelens.errors import NotEnoughData
 from cuelens.task import Task, lean
 
 CLUSTERS = ("random", "singleton", "intermediate", "optimal", "single_cue")
@@ -58,3 +59,10 @@ def derive_strategies(task: Task) -> Strategies:
     answers = np.array(rows, np.int8)
     scores = 0.5 + answers @ (task.frequencies * (task.probabilities - 0.5)) / task.trials
     return Strategies(names, clusters, answers, scores.round(12), tuple(notes))
+
+
+def usable_strategies(task: Task) -> Strategies:
+    strategies = derive_strategies(task)
+    if len(strategies.names) < 2:
+        raise NotEnoughData("No strategy can be derived for this deck: no card or pattern predicts an outcome.")
+    return strategies

@@ -36,7 +36,7 @@ CREATE TABLE trials (  -- dealt when the session is made
     done INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (session_id, trial)
 );
-CREATE TABLE ratings (
+CREATE TABLE ratings (  -- NULL until they are given
     session_id INTEGER NOT NULL REFERENCES sessions,
     block INTEGER NOT NULL,
     trial INTEGER NOT NULL,
@@ -52,7 +52,7 @@ _QUERIES = {
     "trials": """SELECT participant, session, "group", trial, pattern, outcome, response, rt, phase
         FROM sessions JOIN trials ON id = session_id WHERE done ORDER BY id, trial""",
     "ratings": """SELECT participant, session, block, trial, card, probability, importance
-        FROM sessions JOIN ratings ON id = session_id ORDER BY id, block, card""",
+        FROM sessions JOIN ratings ON id = session_id WHERE probability IS NOT NULL ORDER BY id, block, card""",
 }
 
 

@@ -61,6 +61,8 @@ def tidy_files(study: Study, out: Path) -> Iterator[tuple[Path, bytes]]:
     yield companion(path, "participants"), csv_bytes(study.participants) if covariates else b""
     yield companion(path, "ratings"), csv_bytes(study.ratings) if len(study.ratings) else b""
     yield companion(path, "task"), _task_file(study)
+    if study.truth is not None:
+        yield companion(path, "truth"), csv_bytes(study.truth)
 
 
 def _task_file(study: Study) -> bytes:

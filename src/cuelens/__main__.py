@@ -1,0 +1,3 @@
+from cuelens.cli import main
+
+main()

@@ -1,0 +1,155 @@
+"""If people jump between strategies, when did each jump? Exact inference in a hidden Markov model."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cuelens import figures
+from cuelens.analyses.design import Bounds, Design
+from cuelens.analyses.result import Drawing, Result
+from cuelens.engine import markov
+from cuelens.engine.markov import Chain
+from cuelens.engine.windows import runs
+from cuelens.errors import check_choice, check_number
+from cuelens.models.strategies import Strategies, usable_strategies
+from cuelens.stats.inference import tabulate
+from cuelens.study import Study
+
+CONDITIONAL = (
+    "These results assume that people switch between strategies. The model finds switches in most gradual learners "
+    "too, so believe one only where cross_validate favours switching for that person."
+)
+_RANGES = {"consistency": (0.5, 1.0), "switch_rate": (0.0, 0.5)}
+
+
+class Switching(Result):
+    sessions: pd.DataFrame
+    design: Design
+    strategies: Strategies
+    chain: Chain
+    beliefs: np.ndarray
+    title = "Switches, if people switch"
+    shown = ("parameters", "by_group", "tests", "switches")
+
+    @cached_property
+    def posterior(self) -> pd.DataFrame:
+        """A row for each row of `study.trials`, and a column for each strategy."""
+        return pd.DataFrame(self.beliefs, columns=list(self.strategies.names), copy=False)
+
+    @cached_property
+    def switches(self) -> pd.DataFrame:
+        """`low` to `high` is a 95% credible interval for `trial`, and `probability` is that of a switch within it."""
+        study, names = self.design.study, pd.Series(self.strategies.names).array
+        found = markov.locate(study.series, self.strategies.answers, self.chain)
+        row, low, high, _, before, after = found.T.astype(np.int64)
+        trial = study.series.trial.astype(np.int64)
+        session = np.searchsorted(study.series.offsets, row, "right") - 1
+        return study.table(
+            session,
+            trial=trial[row],
+            low=trial[low],
+            high=trial[high],
+            probability=found[:, 3].clip(0, 1),
+            before=names[before],
+            after=names[after],
+        )
+
+    @cached_property
+    def parameters(self) -> pd.DataFrame:
+        """Those behind this result. `start_*` is the probability of beginning with each strategy."""
+        return self._parameters(self.chain)
+
+    @cached_property
+    def by_group(self) -> pd.DataFrame:
+        """Every parameter estimated in each group alone."""
+        study = self.design.study
+        return self._parameters(
+            markov.estimate(study.series, self.strategies.answers, self.chain, [study.group_of_session] * 3)
+        )
+
+    def _parameters(self, chain: Chain) -> pd.DataFrame:
+        study = self.design.study
+        first = np.unique(study.group_of_session, return_index=True)[1]
+        starts = {f"start_{name}": column[first] for name, column in zip(self.strategies.names, chain.start.T)}
+        return pd.DataFrame(
+            {
+                "group": study.groups,
+                "consistency": chain.consistency[first],
+                "switch_rate": chain.switch_rate[first],
+                **starts,
+            }
+        )
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """None where parameters differ by group, as they would pull each group's counts together."""
+        if len(self.parameters.drop(columns="group").drop_duplicates()) > 1:
+            return tabulate([])
+        answered = self.design.study.series.total(self.design.study.series.answered) > 0
+        return tabulate(self.design.compare("expected_switches", self.sessions["expected_switches"].where(answered)))
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return super().tables() | {"posterior": self.design.study.trial_table(**self.posterior)}
+
+    def findings(self) -> list[str]:
+        return [
+            f"If everyone switches between strategies, the model expects {self.sessions['expected_switches'].mean():.1f} "
+            f"switches a session, and places {len(self.switches):,} in all that are more likely than not."
+        ]
+
+    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
+        sessions, remark = self.design.drawn(people)
+
+        def draw() -> object:
+            study, likeliest = self.design.study, self.beliefs.argmax(axis=1)
+            owner, trial = study.series.owner, study.series.trial
+            firsts, lasts = runs(owner, likeliest)
+            table = study.table(
+                owner[firsts],
+                start=trial[firsts],
+                stop=trial[lasts],
+                strategy=np.array(self.strategies.names)[likeliest[firsts]],
+            )
+            return figures.timelines(table, self.switches, sessions, self.strategies)
+
+        caption = "The likeliest strategy on each trial, if people switch. A bar is a switch, and the line below it its 95% interval."
+        return {"switch_timelines": Drawing(caption + remark, draw)}
+
+
+def find_switches(
+    study: Study,
+    *,
+    consistency: float | str = "shared",
+    switch_rate: float | str = "shared",
+    start: str | None = None,
+    within: str | None = None,
+    equivalence: Bounds = None,
+) -> Switching:
+    """The probability of each strategy on each trial, and of each switch, given that people do switch.
+
+    `consistency` and `switch_rate` are numbers, "shared" or "group". `start`, the probability of beginning with each
+    strategy, is "even", "shared" or "group". Left out, it is even if both the others are fixed, and otherwise follows them.
+    """
+    design, strategies = (
+        Design.of(study, within, equivalence, measures=["expected_switches"]),
+        usable_strategies(study.task),
+    )
+    series, given = study.series, {"consistency": consistency, "switch_rate": switch_rate}
+    levels = {"shared": np.zeros(series.sessions, int), "group": study.group_of_session}
+    chain = markov.first_guess(series, strategies.answers)
+    for name, value in given.items():
+        if isinstance(value, str):
+            check_choice(f"level of {name}", value, levels)
+        else:
+            getattr(chain, name)[:] = min(check_number(name, value, *_RANGES[name]), 1 - 1e-12)
+    start = start or next((level for level in ("group", "shared") if level in given.values()), "even")
+    check_choice("start", start, ["even", *levels])
+    units = [levels.get(str(mode)) for mode in (consistency, switch_rate, start)]
+    if any(unit is not None for unit in units):
+        chain = markov.estimate(series, strategies.answers, chain, units)
+    totals, beliefs = markov.smooth(series, strategies.answers, chain, posterior=True)
+    sessions = study.table(
+        p_switch=(1 - totals[:, markov.NO_SWITCH]).clip(0, 1), expected_switches=totals[:, markov.SWITCHES]
+    )
+    return Switching(sessions, design, strategies, chain, beliefs, notes=(CONDITIONAL, *strategies.notes))

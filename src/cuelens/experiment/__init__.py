@@ -1,0 +1,1 @@
+"""The task in a browser: schedules, a store, a server and a page."""
