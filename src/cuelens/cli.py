@@ -1,5 +1,6 @@
 """The command line: arguments in, one library call, files out. The library loads late, so that --help is quick."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -42,6 +43,7 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Das
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # at the default, collecting takes half of the time of compiling and drawing
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError):
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]

@@ -15,6 +15,7 @@ from cuelens.task import Task, pattern_codes
 KEYS = ["participant", "session"]
 MISSING = -1  # an outcome that was not shown, or a response that was not given
 ONE_GROUP = "all"
+SERIES_TYPES = (np.int64, np.int32, np.int16, np.int8, np.int8)
 SIMULATED = "These data are simulated. They describe no real person."
 RATING_COLUMNS = [*KEYS, "block", "trial", "card", "probability", "importance"]
 

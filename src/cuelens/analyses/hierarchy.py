@@ -102,7 +102,7 @@ def fit_hierarchical(study: Study, learner: str | Learner = "delta", **parameter
         for place, name in enumerate(population.names)
         for side, end in enumerate(("", "_low", "_high"))
     }
-    note = f"Some intervals for {listing(thin)} rest on under {_FEW_POINTS} effective points, and are rough. Fix a parameter."
+    note = f"Some intervals for {listing(thin)} rest on under {_FEW_POINTS} effective points, and are rough."
     return Hierarchy(
         study.table(**columns, effective_points=points),
         pd.DataFrame(rows, columns=["parameter", "group", "mean", "low", "high", "sd"]),

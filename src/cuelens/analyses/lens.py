@@ -114,7 +114,7 @@ class Lens(Result):
         study = self.design.study
         sessions, remark = self.design.drawn(people)
         sessions = sessions.assign(
-            label=sessions["label"] + [f"  S = {value:.2f}" for value in self._scores[sessions.index]]
+            label=sessions["label"] + [f", S = {value:.2f}" for value in self._scores[sessions.index]]
         )
         scores = np.repeat(self._scores, len(study.task.cards))
         return {

@@ -7,9 +7,8 @@ from cuelens.analyses.performance import Performance
 from cuelens.analyses.result import Result
 from cuelens.analyses.switches import Switching
 from cuelens.analyses.validation import Validation
+from cuelens.errors import listing
 from cuelens.study import KEYS, session_labels
-
-_NAMED = 8  # sessions whose switches are told in words
 
 
 class Profiles(Result):
@@ -19,10 +18,10 @@ class Profiles(Result):
 
     def findings(self) -> list[str]:
         told = self.sessions.assign(label=session_labels(self.sessions)).query("switches != ''")
-        lines = [f"{row.label} switched: {row.switches}." for row in told.head(_NAMED).itertuples()]
-        if len(told) > _NAMED:
-            lines.append(f"The table has the switches of {len(told) - _NAMED:,} more sessions.")
-        return lines or ["No switch is reported: none was placed in a person whose evidence favours switching."]
+        if told.empty:
+            return ["No switch is reported: none was placed in a person whose evidence favours switching."]
+        example = f"{told['label'].iloc[0]} went {told['switches'].iloc[0]}."
+        return [f"Switches were found in {listing(told['label'])}. " + "For example, " * (len(told) > 1) + example]
 
 
 def profile_people(

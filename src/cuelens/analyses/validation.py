@@ -118,13 +118,12 @@ class Validation(Result):
 
     @cached_property
     def checks(self) -> pd.DataFrame:
-        """Each group's learning curve, beside the range of 95% of those that each model gives on the same trials."""
+        """The mean learning curve, beside the range of 95% of those that each model gives on the same trials."""
         study, rng = self.design.study, np.random.default_rng(self.seed)
         series, owner, person = study.series, study.series.owner, study.person_of_session
         block = (series.trial - 1) // study.task.block
         units, unit = np.unique((person[owner] * 2**20 + block)[series.answered], return_inverse=True)
-        group = pd.Index(study.groups).get_indexer(self.design.groups)[units >> 20]
-        cells, cell = np.unique(group * 2**20 + units % 2**20, return_inverse=True)
+        cells, cell = np.unique(units % 2**20, return_inverse=True)
         weights = 1 / (np.bincount(unit) * np.bincount(cell)[cell])[unit]
         runs, tables = max(_CHECKS, min(400, 10**6 // len(owner))), []
 
@@ -137,7 +136,7 @@ class Validation(Result):
                 drawn = rng.integers(forecast.points.shape[1], size=person.max() + 1)[person]
                 curves.append(curve(engine.simulate(series, forecast.points[self.folds, drawn], rng)))
             low, high = np.quantile(curves, [0.025, 0.975], axis=0, method="weibull")
-            where = {"model": learner.name, "group": np.array(study.groups)[cells >> 20], "block": cells % 2**20 + 1}
+            where = {"model": learner.name, "block": cells + 1}
             tables.append(
                 pd.DataFrame(
                     where | {"observed": curve(series), "mean": np.mean(curves, axis=0), "low": low, "high": high}
@@ -170,7 +169,7 @@ class Validation(Result):
                 lambda: figures.people_by_group(self.people, ["switching_over_gradual"], (-DECISIVE, DECISIVE)),
             ),
             "predictive_checks": Drawing(
-                "Observed learning curves (lines), and the range of 95% of each model's simulated ones (bands). The models do not know the groups.",
+                "The observed learning curve (line), and the range of 95% of those that each model simulates (band).",
                 lambda: figures.predictive_checks(self.checks),
             ),
         }

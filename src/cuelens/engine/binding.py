@@ -9,7 +9,7 @@ from numba import carray
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from cuelens.engine import kernels
-from cuelens.engine.compiling import address, compiled
+from cuelens.engine.compiling import address, specialised
 from cuelens.models.catalogue import is_built_in
 from cuelens.models.learner import SIGNALS, Learner, arguments
 from cuelens.models.maths import inline
@@ -18,21 +18,22 @@ from cuelens.study import MISSING
 _lock = Lock()
 
 
-def kernel_for(name: str, learner: Learner, cards: int, state: int, tables: tuple[int, ...], width: int) -> Any:
-    """`kernels.sweep` or `kernels.play`, for this learner and these sizes."""
+def kernel_for(name: str, learner: Learner, cards: int, state: int, tables: tuple[int, ...], width: int) -> int:
+    """The address of `kernels.walk` or `kernels.play`, for this learner and these sizes. It stays valid for good."""
     with _lock:
-        return _kernel_for(name, learner, cards, state, tables, width)
+        return _kernel_for(name, learner, cards, state, tables, width).address
 
 
 @cache
 def _kernel_for(name: str, learner: Learner, cards: int, state: int, tables: tuple[int, ...], width: int) -> Any:
     count = len(learner.parameters)
     constants = {"CARDS": cards, "PARAMETERS": count, "ROWS": count + 1 + state, "WIDTH": width, "TABLES": tables}
+    constants["AXES"] = len(tables)
     # A user's learner can depend on anything in their script, so no cache key would be safe.
     variant = f"{learner.name}{constants}" if is_built_in(learner) else None
-    constants |= _adapters(learner, width, tables[-1])
-    walk = compiled(kernels.walk_lanes, variant, **constants)
-    return compiled(getattr(kernels, name), variant, walk=walk, **constants)
+    return specialised(
+        getattr(kernels, name), kernels.SIGNATURES[name], variant, constants | _adapters(learner, width, tables[-1])
+    )
 
 
 def _adapters(learner: Learner, width: int, features: int) -> dict[str, Any]:

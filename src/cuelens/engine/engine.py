@@ -7,11 +7,12 @@ from numba.core.errors import NumbaError
 
 from cuelens.engine.binding import kernel_for
 from cuelens.engine.scoring import LANES
+from cuelens.engine.sessions import play_all, sweep
 from cuelens.engine.threads import share
 from cuelens.errors import InputError
 from cuelens.models.catalogue import is_built_in
 from cuelens.models.learner import Learner, rehearse
-from cuelens.study import Series
+from cuelens.study import SERIES_TYPES, Series
 from cuelens.task import Task
 
 _LARGEST_STATE_IN_LANES = 256
@@ -30,7 +31,7 @@ class Engine:
         state, tables = learner.begin(task)
         self.learner, self.task, self.peek = learner, task, bool(peek)
         self.costly = len(state) > _LARGEST_STATE_IN_LANES
-        self._deck = (task.patterns.astype(float), state, tables)
+        self._deck = (task.patterns.astype(float, order="C"), tables.ravel(), np.array(tables.shape, np.int64), state)
         self._sizes = (len(task.cards), len(state), tables.shape)
 
     def likelihoods(
@@ -62,7 +63,7 @@ class Engine:
 
     def simulate(self, series: Series, values: np.ndarray, rng: np.random.Generator) -> Series:
         """The same trials, answered by the learner. Missed trials stay missed."""
-        answered = series._replace(response=series.response.copy())
+        answered = series._replace(response=series.response.astype(np.int8))
         log_odds, _ = self._play(answered, values, rng.random(len(series.trial)), 0)
         if np.isnan(log_odds).any():
             raise InputError(f"The learner {self.learner.name!r} predicted NaN. Check its functions and its bounds.")
@@ -83,10 +84,12 @@ class Engine:
         results = np.empty((len(jobs), 0 if len(forecast) else points.shape[1], 2))
         bounds = (float(scaling_bounds[0]), float(scaling_bounds[1]))
 
+        width = 1 if self.costly else LANES
+        common, longest = self._arguments("walk", width, series), series.lengths.max()
+
         def work(first: int, stop: int) -> None:
-            part = slice(first, stop)
-            width = 1 if self.costly else LANES
-            self._call("sweep", width, series, jobs[part], sets[part], points, bounds, results[part], forecast)
+            part, memory, margins = slice(first, stop), self._workspace(width), np.empty((longest, LANES))
+            sweep(*common, memory, margins, jobs[part], sets[part], points, bounds, results[part], forecast)
 
         share(work, len(jobs), series.lengths[jobs].sum() * (max(points.shape[1], LANES) + self._sizes[1]))
         return results
@@ -94,18 +97,24 @@ class Engine:
     def _play(self, series: Series, values: np.ndarray, draws: np.ndarray, cards: int) -> tuple[np.ndarray, np.ndarray]:
         values = np.array(np.broadcast_to(values, (series.sessions, len(self.learner.ranges))), float, order="C")
         log_odds, weights = np.empty(len(series.trial)), np.empty((len(series.trial), cards))
+        common = self._arguments("play", 1, series)
 
         def work(first: int, stop: int) -> None:
-            self._call("play", 1, series, first, stop, values, draws, log_odds, weights)
+            play_all(*common, self._workspace(1), first, stop, values, draws, log_odds, weights)
 
         share(work, series.sessions, len(log_odds) * (20 + self._sizes[1]))
         return log_odds, weights
 
-    def _call(self, name: str, width: int, series: Series, *rest: Any) -> None:
+    def _workspace(self, width: int) -> np.ndarray:
+        return np.empty((len(self.learner.ranges) + self._sizes[1], width))
+
+    def _arguments(self, name: str, width: int, series: Series) -> tuple[Any, ...]:
+        """The first arguments of the loops in `sessions`. Kernels read the trials through pointers, so types must be exact."""
+        trials = tuple(np.require(column, kind, ["C", "W"]) for column, kind in zip(series, SERIES_TYPES))
         if not is_built_in(self.learner):
             rehearse(self.learner, self.task, int(series.lengths.max()))
         try:
-            kernel_for(name, self.learner, *self._sizes, width)(self._deck, tuple(series), self.peek, *rest)
+            return kernel_for(name, self.learner, *self._sizes, width), self._deck, trials, int(self.peek)
         except NumbaError as error:
             raise InputError(
                 f"The learner {self.learner.name!r} cannot be compiled. Its predict and update may use numbers, "

@@ -1,17 +1,17 @@
-"""The loops that drive a learner through sessions. `Engine` compiles a copy of them for each learner and deck.
+"""The loops that drive a learner through a session. `binding` compiles a copy of them for each learner and deck.
 
 `predict` and `update` act on one lane of a workspace, whose rows are the parameters, the latest log-odds and then the
 state. Lanes lie innermost and every size is a constant, which lets the compiler run the lanes in one instruction.
+The arguments are bare pointers, so that `sessions` can call any learner's copy without being compiled again.
 """
 
 from typing import Any
 
 import numpy as np
-from numba import carray
+from numba import carray, types
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from cuelens.engine.compiling import address
-from cuelens.engine.scoring import LANES, SCRATCH_ROWS, mix_lanes, score_lanes
+from cuelens.engine.scoring import LANES
 from cuelens.models.maths import logistic
 from cuelens.study import MISSING
 
@@ -19,26 +19,28 @@ from cuelens.study import MISSING
 CARDS: Any = None
 PARAMETERS: Any = None  # without scaling
 ROWS: Any = None
-WIDTH: Any = None  # LANES, or 1 for a learner whose state is large
+WIDTH: Any = None  # LANES, or 1 in `play` and for a learner whose state is large
 TABLES: Any = None  # their shape
+AXES: Any = None  # of the tables
 predict: Any = None
 update: Any = None
-walk: Any = None
+
+_FLOATS, _SIGNAL, _WHOLE = types.CPointer(types.float64), types.CPointer(types.int8), types.int64
+_DECK = types.Tuple([_FLOATS, _FLOATS, types.CPointer(_WHOLE)])  # the patterns, the tables and their shape
+_SESSION = types.Tuple([types.CPointer(types.int16), _SIGNAL, _SIGNAL, _WHOLE, _WHOLE])  # ends with its first and stop
+SIGNATURES = {
+    "walk": _WHOLE(_DECK, _SESSION, _WHOLE, _FLOATS, _FLOATS, _WHOLE),
+    "play": _WHOLE(_DECK, _SESSION, _WHOLE, _FLOATS, types.float64, _FLOATS, _WHOLE, _FLOATS, _FLOATS, _WHOLE),
+}
 
 
-def walk_lanes(
-    deck: tuple, series: tuple, session: int, peek: bool, memory: np.ndarray, margins: np.ndarray, column: int
-) -> int:
+def walk(deck: Any, session: Any, peek: int, memory: Any, margins: Any, column: int) -> int:
     """Run one session, and write the log-odds of each response given to `margins`. Returns how many there are."""
-    offsets, _, shown, outcomes, responses = series
-    patterns, first_state = carray(address(deck[0]), (len(deck[0]), CARDS)), deck[1]
-    tables = carray(address(deck[2]), TABLES if WIDTH > 1 else deck[2].shape)  # long loops do better left unknown
-    workspace, out = carray(address(memory), (ROWS, WIDTH)), carray(address(margins), (len(margins), LANES))
-    for row in range(len(first_state)):
-        for lane in range(WIDTH):
-            workspace[PARAMETERS + 1 + row, lane] = first_state[row]
-    count = 0
-    for t in range(offsets[session], offsets[session + 1]):
+    shown, outcomes, responses, first, stop = session
+    shape = TABLES if WIDTH > 1 else to_fixed_tuple(carray(deck[2], AXES), AXES)  # long loops do better unknown
+    patterns, tables = carray(deck[0], (2**CARDS, CARDS)), carray(deck[1], shape)
+    workspace, out, count = carray(memory, (ROWS, WIDTH)), carray(margins, (stop - first, LANES)), 0
+    for t in range(first, stop):
         pattern, outcome, response = np.int64(shown[t]), outcomes[t], responses[t]
         cards = to_fixed_tuple(patterns[pattern], CARDS)
         for stage in range(2):
@@ -53,90 +55,35 @@ def walk_lanes(
     return count
 
 
-def sweep(
-    deck: tuple,
-    series: tuple,
-    peek: bool,
-    sessions: np.ndarray,
-    point_sets: np.ndarray,
-    points: np.ndarray,
-    scaling_bounds: tuple[float, float],
-    results: np.ndarray,
-    forecast: np.ndarray,
-) -> None:
-    """Evaluate each of `sessions` at its set of points (sets × points × parameters, with scaling last).
-
-    Writes the negative log-likelihood and the scaling to `results[job, point]`. Or, if `forecast` has a place for
-    each trial, writes there the probability of each response under an even prior over the points.
-    """
-    offsets, responses = series[0], series[4]
-    longest = 0
-    for session in sessions:
-        longest = max(longest, offsets[session + 1] - offsets[session])
-    memory, sums = np.empty((ROWS, WIDTH)), np.empty(SCRATCH_ROWS * LANES)
-    margins, chances = np.empty((longest, LANES)), np.zeros(longest)
-    for job in range(len(sessions)):
-        session, values, count = sessions[job], points[point_sets[job]], 0
-        for first in range(0, len(values), LANES):
-            used = min(LANES, len(values) - first)
-            for lane in range(LANES):
-                point = values[first + min(lane, used - 1)]
-                sums[lane] = point[PARAMETERS]
-                repeated = WIDTH == 1 and first + lane > 0
-                for row in range(PARAMETERS):
-                    repeated = repeated and memory[row, 0] == point[row]
-                    memory[row, lane % WIDTH] = point[row]
-                if repeated:  # only the scaling differs from the point before, so the path is the same
-                    for t in range(count):
-                        margins[t, lane] = margins[t, lane - 1]
-                elif (lane + 1) % WIDTH == 0:
-                    count = walk(deck, series, session, peek, memory, margins, lane)
-            if len(forecast):
-                mix_lanes(margins, count, sums, used, first, chances)
-                continue
-            score_lanes(margins, count, sums, scaling_bounds[0], scaling_bounds[1])
-            for lane in range(used):
-                results[job, first + lane, 0], results[job, first + lane, 1] = sums[LANES + lane], sums[lane]
-        if len(forecast):
-            count = 0
-            for t in range(offsets[session], offsets[session + 1]):
-                if responses[t] != MISSING:
-                    forecast[t], chances[count] = chances[count], 0.0
-                    count += 1
-
-
 def play(
-    deck: tuple,
-    series: tuple,
-    peek: bool,
-    first: int,
-    stop: int,
-    values: np.ndarray,
-    draws: np.ndarray,
-    log_odds: np.ndarray,
-    weights: np.ndarray,
-) -> None:
-    """Run sessions at one set of values each, and record the unscaled log-odds and the weights behind each response.
+    deck: Any,
+    session: Any,
+    peek: int,
+    memory: Any,
+    scaling: float,
+    draws: Any,
+    answering: int,
+    log_odds: Any,
+    weights: Any,
+    traced: int,
+) -> int:
+    """Run one session at one set of values, and record the unscaled log-odds and `traced` weights behind each response.
 
-    Given uniform `draws`, the learner answers for itself on each trial that is not marked as missed.
+    If it is `answering`, the learner turns uniform `draws` into a response on each trial that is not marked as missed.
     """
-    patterns, first_state, tables = deck
-    offsets, _, shown, outcomes, responses = series
-    workspace = np.empty((ROWS, 1))
-    for session in range(first, stop):
-        for row in range(PARAMETERS):
-            workspace[row, 0] = values[session, row]
-        for row in range(len(first_state)):
-            workspace[PARAMETERS + 1 + row, 0] = first_state[row]
-        for t in range(offsets[session], offsets[session + 1]):
-            pattern = np.int64(shown[t])
-            cards = to_fixed_tuple(patterns[pattern], CARDS)
-            for stage in range(2):
-                if (stage == 0) == peek:
-                    update(workspace, cards, pattern, tables, outcomes[t], responses[t])
-                    continue
-                log_odds[t] = predict(workspace, 0, cards, pattern, tables)
-                for card in range(weights.shape[1]):
-                    weights[t, card] = workspace[PARAMETERS + 1 + card, 0]
-                if len(draws) and responses[t] != MISSING:
-                    responses[t] = draws[t] < logistic(values[session, PARAMETERS] * log_odds[t])
+    shown, outcomes, responses, first, stop = session
+    patterns, workspace = carray(deck[0], (2**CARDS, CARDS)), carray(memory, (ROWS, 1))
+    tables = carray(deck[1], to_fixed_tuple(carray(deck[2], AXES), AXES))
+    for t in range(first, stop):
+        pattern = np.int64(shown[t])
+        cards = to_fixed_tuple(patterns[pattern], CARDS)
+        for stage in range(2):
+            if (stage == 0) == peek:
+                update(workspace, cards, pattern, tables, outcomes[t], responses[t])
+                continue
+            log_odds[t] = predict(workspace, 0, cards, pattern, tables)
+            for card in range(traced):
+                weights[t * traced + card] = workspace[PARAMETERS + 1 + card, 0]
+            if answering and responses[t] != MISSING:
+                responses[t] = draws[t] < logistic(scaling * log_odds[t])
+    return 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cuelens.engine.compiling import compiled
+from cuelens.engine.compiling import compiled, helper
 from cuelens.engine.engine import Engine
 from cuelens.engine.threads import share
 from cuelens.models.associative import DELTA
@@ -80,7 +80,7 @@ def _roll(
                 out[t, card] = weights[card]
 
 
-@compiled
+@helper
 def _newton_step(
     patterns: np.ndarray, counts: np.ndarray, penalty: float, weights: np.ndarray, system: np.ndarray
 ) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuelens.engine.compiling import compiled
+from cuelens.engine.compiling import compiled, helper
 from cuelens.engine.threads import share
 from cuelens.models.maths import inline
 from cuelens.study import Series
@@ -96,7 +96,7 @@ def _rates(chain: tuple, session: int, strategies: int) -> tuple[float, float, f
     return 2 * chain[0][session] - 1, 1 - chain[1][session], chain[1][session] / (strategies - 1)
 
 
-@compiled
+@helper
 def _filter(series: tuple, rules: tuple, chain: tuple, session: int, beliefs: np.ndarray, totals: np.ndarray) -> None:
     """The forward pass: the belief in each strategy given the trials so far. Likelihoods are relative to guessing."""
     first, shown, responses, table, strategies = series[0][session], series[2], series[4], rules[0], len(rules[1])
@@ -118,7 +118,7 @@ def _filter(series: tuple, rules: tuple, chain: tuple, session: int, beliefs: np
     totals[NO_SWITCH] = unswitched.sum()
 
 
-@compiled
+@helper
 def _look_back(
     series: tuple, rules: tuple, chain: tuple, session: int, beliefs: np.ndarray, gains: np.ndarray, totals: np.ndarray
 ) -> None:
@@ -196,7 +196,7 @@ def _locate(series: tuple, rules: tuple, chain: tuple, first: int, stop: int) ->
     return found[:count].copy()
 
 
-@compiled
+@helper
 def _changes(beliefs: np.ndarray, switched: np.ndarray) -> np.ndarray:
     """For each change of the likeliest strategy: the trials nearer to it than to any other, and the two strategies."""
     changes, count = np.empty((len(beliefs), 4), np.int64), 0
@@ -226,7 +226,7 @@ def _changes(beliefs: np.ndarray, switched: np.ndarray) -> np.ndarray:
     return changes[:kept]
 
 
-@compiled
+@helper
 def _interval(
     filtered: np.ndarray, gains: np.ndarray, begin: int, end: int, before: int, after: int
 ) -> tuple[int, int]:

@@ -69,7 +69,7 @@ class _Points:
 
 def pool(engine: Engine, population: Population, series: Series, counts: np.ndarray) -> Pooled:
     dimensions = len(population.free)
-    size = 128 if engine.costly else 256 * 2 ** min(dimensions // 2, 2)
+    size = 128 if engine.costly else 256 * 2 ** min(dimensions, 3)
 
     def points_at(places: np.ndarray, log_density: np.ndarray) -> _Points:
         places = np.broadcast_to(places, (series.sessions, *places.shape[1:]))
@@ -81,8 +81,7 @@ def pool(engine: Engine, population: Population, series: Series, counts: np.ndar
     for _ in range(_ROUNDS):
         mode = population.most_probable(points.marginal, mode, 1.0)
         logits, weights = special.logit(points.places), points.posteriors(shapes(mode))[1]
-        logits, log_density = _student(*_moments(logits, _tempered(weights, 8 * dimensions), 1.5), size)
-        points = points_at(special.expit(logits.clip(-600, 30)), log_density)
+        points = points_at(*_propose(*_moments(logits, _tempered(weights, 8 * dimensions), 1.5), mode, size))
     mode = population.most_probable(points.marginal, mode, 1.0)
 
     slopes = [population.posterior(points.marginal, mode + step)[1] for step in 1e-4 * np.eye(len(mode))]
@@ -91,7 +90,8 @@ def pool(engine: Engine, population: Population, series: Series, counts: np.ndar
     centre, covariance = mode[None], (directions / np.maximum(curvatures, 0.4) @ directions.T)[None]
     draws = 2 ** int(np.clip(np.log2(_WORK / size / series.sessions), 8, 11))
     for last in (False, True):
-        populations, log_density = (each[0] for each in _student(centre, covariance, draws if last else draws // 2))
+        populations = _student(centre, covariance, draws if last else draws // 2)[0]
+        log_density = _student_density(centre, covariance, populations[None])[0]
         logs = points.marginals(shapes(populations)) + population.log_prior(populations) - log_density
         population_weights = special.softmax(logs)
         if draws >= 1024:  # few people, whose posterior can be far from normal
@@ -129,11 +129,32 @@ def _moments(points: np.ndarray, weights: np.ndarray, inflation: float) -> tuple
     )
 
 
-def _student(centres: np.ndarray, covariances: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Evenly spread points of a multivariate t for each centre, and their log density up to a constant for each."""
-    standard = _standard_student(size, centres.shape[1])
-    points = centres[:, None] + standard @ np.linalg.cholesky(covariances).transpose(0, 2, 1)
-    return points, -(_TAILS + centres.shape[1]) / 2 * np.log1p((standard**2).sum(axis=1) / _TAILS)[None]
+def _propose(
+    centres: np.ndarray, covariances: np.ndarray, population: np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each session's places, and the log density of their logits.
+
+    Half come from a t around the session's posterior, and half from the population, whose tails a t can miss.
+    """
+    own = special.expit(_student(centres, covariances, size // 2).clip(-600, 30))
+    common = quantiles(population, sobol(size // 2, centres.shape[1]))
+    places, both = np.concatenate([own, np.broadcast_to(common, own.shape)], axis=1), shapes(population)
+    in_population = statistics(places) @ both - special.betaln(*both.reshape(2, -1)).sum()
+    return places, np.logaddexp(_student_density(centres, covariances, special.logit(places)), in_population)
+
+
+def _student(centres: np.ndarray, covariances: np.ndarray, size: int) -> np.ndarray:
+    """Evenly spread points of a multivariate t, for each centre."""
+    return centres[:, None] + _standard_student(size, centres.shape[1]) @ np.linalg.cholesky(covariances).transpose(
+        0, 2, 1
+    )
+
+
+def _student_density(centres: np.ndarray, covariances: np.ndarray, points: np.ndarray) -> np.ndarray:
+    centred, half = points - centres[:, None], (_TAILS + centres.shape[1]) / 2
+    constant = special.gammaln(half) - special.gammaln(_TAILS / 2) - centres.shape[1] / 2 * np.log(_TAILS * np.pi)
+    distances = (centred @ np.linalg.inv(covariances) * centred).sum(axis=2)
+    return constant - np.linalg.slogdet(covariances)[1][:, None] / 2 - half * np.log1p(distances / _TAILS)
 
 
 @cache

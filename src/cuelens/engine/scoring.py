@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from cuelens.engine.compiling import compiled
+from cuelens.engine.compiling import helper
 from cuelens.models.maths import exp, inline, logistic
 
 LANES = 32
@@ -39,7 +39,7 @@ def _accumulate(margins: np.ndarray, count: int, sums: np.ndarray, derivatives: 
             sums[_NLL + lane] += np.log(sums[_PRODUCT + lane])
 
 
-@compiled
+@helper
 def score_lanes(margins: np.ndarray, count: int, sums: np.ndarray, low: float, high: float) -> None:
     """Put each lane's negative log-likelihood in the second row of `sums`, for the scaling in its first row.
 
@@ -72,7 +72,7 @@ def score_lanes(margins: np.ndarray, count: int, sums: np.ndarray, low: float, h
             break
 
 
-@compiled
+@helper
 def mix_lanes(margins: np.ndarray, count: int, sums: np.ndarray, used: int, earlier: int, chances: np.ndarray) -> None:
     """Fold `used` more equally likely parameter values into a sequential Bayesian forecast.
 

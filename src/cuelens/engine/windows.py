@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuelens.engine.compiling import compiled
+from cuelens.engine.compiling import compiled, helper
 from cuelens.engine.threads import share
 from cuelens.models.strategies import CONSISTENCY, RANDOM
 from cuelens.study import MISSING, Series
@@ -126,7 +126,7 @@ def locate_switches(series: Series, method: Method, blocks: Stretches, strategy:
     return Switches(session, (low + high) // 2, low, high, located | from_the_start, before, after, ~follows_a_block)
 
 
-@compiled
+@helper
 def _running_counts(series: tuple, answers: np.ndarray, session: int) -> np.ndarray:
     """For each trial number from 0: how many responses so far kept to each strategy, broke it, and were given."""
     offsets, trials, shown, _, responses = series

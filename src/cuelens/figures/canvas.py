@@ -75,7 +75,7 @@ def panels(titles: Sequence[object], columns: int = 4, height: float = 2.4, **sh
     for panel, title in zip(axes, titles):
         panel.set_title(label(title))
         for axis in (panel.xaxis, panel.yaxis):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     for unused in axes[max(len(titles), 1) :]:
         unused.remove()
     return figure, axes[: max(len(titles), 1)]

@@ -26,7 +26,7 @@ _MEASURES = {"score": "Score S", "optimal": "Proportion optimal"}
 @styled
 def learning_curves(curve: pd.DataFrame) -> Figure:
     """Speekenbrink et al.'s Figure 1; Meeter et al.'s Figures 5 and 8."""
-    figure, axes = panels([""] * len(_MEASURES), height=2.6, sharey=True)
+    figure, axes = panels([""] * len(_MEASURES), height=2.6)
     groups, lines = groups_in(curve), {}
     for panel, (measure, name) in zip(axes, _MEASURES.items()):
         for place, group in enumerate(groups):
@@ -109,18 +109,12 @@ def intervals(table: pd.DataFrame, names: str, values: Sequence[str], suffixed: 
 
 @styled
 def predictive_checks(checks: pd.DataFrame) -> Figure:
-    """Each model's band of simulated learning curves, under the observed ones."""
-    models, lines = list(checks["model"].unique()), {}
-    figure, axes = panels(models, columns=3, height=1.7, sharex=True, sharey=True)
-    for panel, model in zip(axes, models):
-        for place, group in enumerate(groups_in(checks)):
-            rows = checks[(checks["model"] == model) & (checks["group"] == group)]
-            panel.fill_between(
-                rows["block"], rows["low"], rows["high"], color=look(place)["color"], alpha=0.25, linewidth=0
-            )
-            (lines[group],) = panel.plot(rows["block"], rows["observed"], **look(place))
+    """Each model's band of simulated learning curves, under the observed one."""
+    figure, axes = panels(list(checks["model"].unique()), columns=3, height=1.5, sharex=True, sharey=True)
+    for panel, (_, rows) in zip(axes, checks.groupby("model", sort=False)):
+        panel.fill_between(rows["block"], rows["low"], rows["high"], color=COLOURS[5], alpha=0.5, linewidth=0)
+        panel.plot(rows["block"], rows["observed"], "o-", color="black")
         whole_numbers(panel)
     figure.supxlabel("Block", fontsize="medium")
     figure.supylabel("Score S", fontsize="medium")
-    legend(figure, list(lines.values()), lines)
     return figure

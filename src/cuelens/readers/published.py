@@ -3,20 +3,22 @@
 from pathlib import Path
 
 from cuelens.errors import InputError
-from cuelens.readers.read import read
+from cuelens.readers.mapping import Mapping
+from cuelens.readers.read import open_sources, read
 from cuelens.study import Study
 
 URL = "https://raw.githubusercontent.com/r-forge/mcplr/4fe8068e83877aae84b89df33dcbd129973a314c/pkg/data/WPT.rda"
 SHA256 = "561b949d481dc2afb60ab3113e9d0ea68eaa115cdde2d19c2f665615bba1f386"
-_GROUPS = {"group_letters": 1, "group": {"A": "amnesic", "C": "control"}}
+_MAPPING = {"columns": {"outcome": "y", "response": "r"}, "group_letters": 1, "group": {"A": "amnesic", "C": "control"}}
 
 
 def read_published(path: str | Path | None = None) -> Study:
     """The authors' WPT.rda, downloaded if there is no `path`, or any other file of trials."""
     path = Path(path) if path is not None else download(URL, SHA256)
-    study = read(path)
-    is_lettered = study.participants["participant"].str.fullmatch(r"[AC]\d+").all()
-    return read(path, mapping=_GROUPS) if len(study.groups) == 1 and is_lettered else study
+    is_authors = path.suffix.lower() in (".rda", ".rdata") and any(
+        "r" in sheet.header for sheet in open_sources(path, Mapping()).tables["trials"]
+    )
+    return read(path, mapping=_MAPPING if is_authors else None)
 
 
 def download(url: str, sha256: str) -> Path:

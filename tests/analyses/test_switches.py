@@ -1,0 +1,80 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cuelens as cl
+from cuelens.engine import markov
+from cuelens.planning.monte_carlo import switching_series
+
+
+def every_path(study, found, consistency, switch_rate):
+    """All paths through the strategies, and the joint probability of each with the responses."""
+    series, count = study.series, len(found.strategies.names)
+    paths = np.array(list(itertools.product(range(count), repeat=len(series.trial))))
+    chances = found.strategies.chances(consistency)[paths, series.pattern]
+    emitted = np.where(series.answered, np.where(series.response == 1, chances, 1 - chances), 1)
+    moves = np.where(np.diff(paths) != 0, switch_rate / (count - 1), 1 - switch_rate)
+    return paths, emitted.prod(axis=1) * moves.prod(axis=1) / count
+
+
+@given(st.integers(0, 1000), st.integers(1, 5), st.floats(0.6, 0.999), st.floats(0.001, 0.5))
+def test_inference_equals_the_sum_over_all_paths(seed, trials, consistency, switch_rate):
+    study = cl.simulate("random", 1, trials=trials, missed=0.2, seed=seed)
+    if study.series.answered.any():
+        found = cl.find_switches(study, consistency=consistency, switch_rate=switch_rate)
+        paths, joint = every_path(study, found, consistency, switch_rate)
+        weights, switched = joint / joint.sum(), np.diff(paths) != 0
+        assert found.posterior.to_numpy() == pytest.approx(np.array([np.bincount(own, weights) for own in paths.T]))
+        assert list(found.sessions.iloc[0, 2:]) == pytest.approx(
+            [weights @ switched.any(axis=1), weights @ switched.sum(axis=1)], abs=1e-9
+        )
+        for row in found.switches.itertuples():
+            assert row.probability == pytest.approx(weights @ switched[:, row.low - 2 : row.high - 1].any(axis=1))
+        as_learner = cl.fit(study, "switching", consistency=consistency, switch_rate=switch_rate, naivety=0)
+        assert as_learner.nll == pytest.approx(-np.log(joint.sum()))
+
+
+def test_a_planted_switch_is_placed_with_its_strategies():
+    switches = cl.find_switches(cl.simulate({1: "weak_sun", 81: "weak_rain"}, 40, consistency=0.97, seed=1)).switches
+    assert len(switches) == 40 and (switches["probability"] > 0.9).all()
+    assert set(zip(switches["before"], switches["after"])) == {("weak_sun", "weak_rain")}
+    assert (abs(switches["trial"] - 81) <= 2).mean() > 0.75
+    assert ((switches["low"] <= 81) & (switches["high"] >= 81)).mean() >= 0.9
+
+
+def test_parameters_are_recovered_by_group():
+    groups = {
+        "a": {"consistency": 0.8, "switch_rate": 0.005, "naivety": 0.9},
+        "b": {"consistency": 0.95, "switch_rate": 0.03, "naivety": 0},
+    }
+    found = cl.find_switches(
+        cl.simulate("switching", 200, groups=groups, seed=2), consistency="group", switch_rate="group"
+    ).parameters
+    assert list(found["consistency"]) == pytest.approx([0.8, 0.95], abs=0.015)
+    assert list(found["switch_rate"]) == pytest.approx([0.005, 0.03], rel=0.25)
+    assert list(found["start_random"]) == pytest.approx([0.91, 0.09], abs=0.1)
+
+
+def test_on_the_papers_protocol_exact_inference_beats_the_windows():
+    exact = cl.monte_carlo(runs=6000).switches.set_index("method").loc["exact"]
+    assert exact["within_2"] >= 0.6 and exact["false_alarms"] <= 0.06
+
+
+def test_at_95_percent_detection_false_alarms_are_under_9_and_a_half_percent():
+    task = cl.load_task()
+    series, at, _ = switching_series(task, 96, 0.025, 30_000, np.random.default_rng(0))
+    answers = cl.find_switches(cl.simulate("random", 1)).strategies.answers
+    chain = markov.estimate(series, answers, markov.first_guess(series, answers), [np.zeros(len(at), int)] * 3)
+    p = 1 - markov.smooth(series, answers, chain)[0][:, markov.NO_SWITCH]
+    assert np.mean(p[at == 0] >= np.quantile(p[at > 0], 0.05)) <= 0.095
+
+
+def test_unused_strategies_long_sessions_and_silence_give_no_nan(ragged):
+    for study in (ragged, cl.simulate("perfect", 2, consistency=1, trials=20_000)):
+        found = cl.find_switches(study)
+        assert found.posterior.sum(axis=1).to_numpy() == pytest.approx(1)
+        assert found.sessions["p_switch"].between(0, 1).all()
+    assert "assume that people switch" in repr(found)

@@ -1,0 +1,58 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import edited, flipped
+
+import cuelens as cl
+from cuelens.engine.engine import Engine
+from cuelens.models.catalogue import LEARNERS
+
+
+def test_the_habit_learner_predicts_the_amnesia_study_best(amnesia):
+    found = cl.cross_validate(amnesia)
+    loss = -np.log(found.trials["p_response"]).groupby(found.trials["model"]).mean()
+    assert loss.idxmin() == "habit" and loss["habit"] <= 0.528
+    assert loss[["chance", "delta", "switching"]].to_numpy() == pytest.approx([0.693, 0.583, 0.566], abs=0.003)
+    assert found.models.set_index("model")["log_loss"][loss.index].to_numpy() == pytest.approx(loss.to_numpy())
+
+
+def test_no_prediction_depends_on_the_present_outcome_a_later_trial_or_the_persons_other_session():
+    study = cl.simulate("habit", 4, sessions=2, trials=60, missed=0.1, seed=1)
+    table = study.trials
+    own, other = (table.eval(f"participant == 'sim2' and session == {session}") for session in (1, 2))
+    changed = edited(
+        study,
+        outcome=flipped(table["outcome"], own & (table["trial"] >= 30) | other),
+        response=flipped(table["response"], own & (table["trial"] > 30) | other),
+    )
+    before, after = (
+        cl.cross_validate(each).trials.query("participant == 'sim2' and session == 1") for each in (study, changed)
+    )
+    pd.testing.assert_frame_equal(before.query("trial <= 30"), after.query("trial <= 30"), check_exact=True)
+    assert set(before["model"]) == {*LEARNERS, "chance"} and not before.equals(after)
+    assert len(before) == 10 * table.loc[own, "response"].notna().sum()
+
+
+def test_forecasts_multiply_to_the_mean_likelihood_of_the_points(ragged):
+    engine = Engine(LEARNERS["delta"], ragged.task)
+    points = np.random.default_rng(0).uniform(0, 2, (1, 70, 2))
+    chances = engine.forecast(ragged.series, points, np.zeros(ragged.series.sessions, int))
+    expected = np.log(np.exp(-engine.likelihoods(ragged.series, points)[0]).mean(axis=1))
+    assert ragged.series.total(np.log(np.nan_to_num(chances, nan=1))) == pytest.approx(expected)
+
+
+def test_gradual_learners_switchers_and_guessers_are_told_apart():
+    kinds = {"delta": {"rate": (0.25, 0.15)}, "switching": {"consistency": 0.93, "switch_rate": 0.015}, "random": {}}
+    tables = [cl.simulate(kind, 60, groups={kind: traits}, seed=len(kind)).trials for kind, traits in kinds.items()]
+    found = cl.cross_validate(
+        cl.read(pd.concat(table.assign(participant=table["group"] + table["participant"]) for table in tables))
+    )
+    shares = pd.crosstab(found.people["group"], found.people["verdict"], normalize="index")
+    assert shares.at["delta", "switching"] < 0.1 and shares.at["delta", "gradual"] > 0.7
+    assert shares.at["switching", "switching"] > 0.8 and shares.at["random", "not above chance"] > 0.9
+
+
+def test_a_models_own_curves_lie_in_its_band_and_anothers_do_not():
+    checks = cl.cross_validate(cl.simulate("delta", 60, rate=(0.1, 0.03), seed=2), ["delta", "switching"]).checks
+    inside = checks["observed"].between(checks["low"], checks["high"]).groupby(checks["model"]).mean()
+    assert inside["delta"] >= 0.75 and inside["switching"] <= 0.5

@@ -1,0 +1,70 @@
+import gc
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+from support import GROUPS, PUBLISHED, THREE_CARDS
+
+import cuelens as cl
+
+gc.set_threshold(200_000)
+settings.register_profile(
+    "quick", max_examples=25, deadline=None, derandomize=True, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def published():
+    if not PUBLISHED.is_dir():
+        pytest.skip("the amnesia study's data are not in ../shared/data/speekenbrink2008")
+    return PUBLISHED
+
+
+@pytest.fixture(scope="session")
+def amnesia(published):
+    return cl.read(published / "trials.csv")
+
+
+@pytest.fixture(scope="session")
+def study():
+    return cl.simulate("delta", (8, 6), groups=GROUPS, ratings=True, seed=1)
+
+
+@pytest.fixture(scope="session")
+def ragged():
+    """Missed responses, a test phase, unequal lengths, a missing session, and people who never answer or never vary."""
+    table = cl.simulate("delta", 6, groups=GROUPS, sessions=2, missed=0.3, seed=2).trials.copy()
+    person = table["participant"].str[3:].astype(int)
+    table.loc[table["trial"] > 170, "outcome"] = np.nan
+    table.loc[person == 1, "response"] = "rain"
+    table.loc[person == 2, "response"] = np.nan
+    table["drug"] = np.where((table["session"] + person) % 2, "on", "off")
+    unrun = (
+        ((person == 3) & (table["session"] == 2))
+        | ((person == 4) & (table["trial"] > 90))
+        | ((person == 8) & (table["trial"] > 9))
+    )
+    return cl.read(table[~unrun])
+
+
+@pytest.fixture(scope="session")
+def clinic(tmp_path_factory):
+    path = tmp_path_factory.mktemp("task") / "clinic.toml"
+    path.write_text(THREE_CARDS, encoding="utf-8")
+    return path
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Run a command in an empty folder. Returns its exit status and everything that it printed."""
+    from cuelens.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["cuelens", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code or 0, "".join(capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    return run

@@ -1,0 +1,162 @@
+"""Each learner against its equations, written out again in plain NumPy."""
+
+import itertools
+import math
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+from support import CARDS, delta_chances, edited, flipped
+
+import cuelens as cl
+from cuelens.models import maths
+from cuelens.models.catalogue import LEARNERS
+
+
+@pytest.fixture(scope="module")
+def session(ragged):
+    table = ragged.trials.query("participant == 'sim05' and session == 1")
+    return cl.read(table.assign(outcome=table["outcome"].mask(table["trial"] % 7 == 0)))
+
+
+def rows(study):
+    signs = {"sun": -1, "rain": 1}
+    for cards, outcome, response in zip(
+        study.trials[CARDS].to_numpy(float), study.trials["outcome"], study.trials["response"]
+    ):
+        yield cards, signs.get(outcome, 0), signs.get(response, 0)
+
+
+def linear(study, rate):
+    weights = np.zeros(4)
+    for cards, outcome, _ in rows(study):
+        yield expit(2 * weights @ cards)
+        weights += abs(outcome) * rate * (outcome - weights @ cards) * cards
+
+
+def bayes(study, forgetting=0.0):
+    grid = np.array(list(itertools.product(range(-3, 4), repeat=4)))
+    belief = np.full(len(grid), 1 / len(grid))
+    for cards, outcome, _ in rows(study):
+        yield expit(belief @ grid @ cards)
+        if outcome:
+            belief = belief * expit(outcome * grid @ cards)
+            belief = (1 - forgetting) * belief / belief.sum() + forgetting / len(grid)
+
+
+def exemplar(study, sensitivity):
+    memory = []
+    for cards, outcome, _ in rows(study):
+        sun, rain = (
+            1 + sum(math.exp(-sensitivity * abs(cards - old).sum()) for old, own in memory if own == side)
+            for side in (-1, 1)
+        )
+        yield rain / (sun + rain)
+        memory.append((cards, outcome))
+
+
+def patterns(study, rate):
+    weights = {}
+    for cards, outcome, _ in rows(study):
+        yield (chance := expit(weights.setdefault(tuple(cards), 0)))
+        weights[tuple(cards)] += abs(outcome) * rate * ((outcome > 0) - chance)
+
+
+def habit(study, rate, belief, habit, recency, repetition):
+    weights, habits, by_pattern, (seen, told, said) = np.zeros(4), np.zeros(4), {}, (np.zeros(4), 0, 0)
+    for cards, outcome, response in rows(study):
+        mean, own = cards / cards.sum(), by_pattern.get(tuple(cards), 0)
+        yield expit(
+            belief * weights @ mean
+            + habit * (habits @ mean + own)
+            + recency * told * 0.5 ** abs(cards - seen).sum()
+            + repetition * said
+        )
+        weights += abs(outcome) * rate * (outcome - weights @ mean) * cards
+        habits += abs(response) * rate * (response - habits @ mean) * cards
+        by_pattern[tuple(cards)] = own + abs(response) * rate * (response - own)
+        seen, told, said = cards, outcome, response
+
+
+@pytest.mark.parametrize(
+    ("name", "reference", "values"),
+    [
+        ("delta", lambda study, **values: delta_chances(study.trials, **values), {"rate": 0.4, "scaling": 1.7}),
+        ("delta_decreasing", lambda study, rate: delta_chances(study.trials, rate, decreasing=True), {"rate": 3}),
+        ("linear", linear, {"rate": 0.1}),
+        ("bayes", bayes, {}),
+        ("bayes_forgetting", bayes, {"forgetting": 0.1}),
+        ("exemplar", exemplar, {"sensitivity": 1.2}),
+        ("patterns", patterns, {"rate": 0.7}),
+        ("habit", habit, {"rate": 0.3, "belief": 0.6, "habit": 0.9, "recency": 0.8, "repetition": -0.2}),
+    ],
+)
+def test_a_learner_follows_its_equations_through_incomplete_trials(session, name, reference, values):
+    expected, found = np.array(list(reference(session, **values))), cl.fit(session, name, **values)
+    assert found.trials["p_second"].to_numpy() == pytest.approx(expected, abs=1e-9)
+    response = session.trials["response"]
+    assert found.nll == pytest.approx(
+        -np.log(np.where(response == "rain", expected, 1 - expected))[response.notna()].sum()
+    )
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_no_learner_sees_the_outcome_of_the_trial_that_it_predicts(session, name):
+    values = {parameter: each.centre for parameter, each in LEARNERS[name].ranges.items()}
+    changed = edited(session, outcome=flipped(session.trials["outcome"], session.trials["trial"] == 60))
+    before, after = (cl.fit(study, name, **values).trials["p_second"] for study in (session, changed))
+    assert before[:60].equals(after[:60])
+    assert name == "switching" or not before[60:].equals(after[60:])
+
+
+def test_as_published_does_see_it(session):
+    changed = edited(session, outcome=flipped(session.trials["outcome"], session.trials["trial"] == 60))
+    before, after = (cl.fit(study, rate=0.5, as_published=True).trials["p_second"] for study in (session, changed))
+    assert before[59] != after[59]
+
+
+@given(st.floats(-700, 700))
+def test_the_vectorised_exp_and_log_are_accurate(x):
+    assert maths.exp(x) == pytest.approx(math.exp(x), rel=1e-12)
+    assert maths.log(math.exp(x)) == pytest.approx(x, abs=1e-12)
+
+
+def start(task):
+    return np.zeros(len(task.cards))
+
+
+def predict(weights, cards):
+    return cl.dot(weights, cards)
+
+
+def update(weights, cards, outcome, rate):
+    error = outcome - cl.logistic(cl.dot(weights, cards))
+    for card in range(len(cards)):
+        weights[card] += rate * error * cards[card]
+
+
+MINE = cl.Learner("mine", start, predict, update, {"rate": cl.Parameter(0, 2, 0.2)})
+
+
+def test_a_users_learner_goes_the_same_way_as_a_built_in_one(study):
+    assert cl.fit(study, MINE).nll == pytest.approx(cl.fit(study, "delta").nll, abs=1e-4)
+    pd.testing.assert_frame_equal(cl.simulate(MINE, 3).trials, cl.simulate("delta", 3).trials)
+    loss = cl.cross_validate(study, [MINE, "delta"]).models.set_index("model")["log_loss"]
+    assert loss["mine"] == pytest.approx(loss["delta"])
+
+
+def test_a_learner_that_is_sent_twice_arrives_as_one():
+    assert pickle.loads(pickle.dumps(LEARNERS["switching"])) is LEARNERS["switching"]
+
+
+def test_a_learner_that_peeks_or_overruns_its_state_is_refused(study):
+    with pytest.raises(cl.InputError, match="cannot see them"):
+        cl.Learner("cheat", start, lambda weights, outcome: outcome, update, {"rate": (0, 1)})
+    with pytest.raises(cl.InputError, match="Did you mean 'rate'"):
+        cl.Learner("typo", start, predict, lambda weights, rat: None, {"rate": (0, 1)})
+    with pytest.raises(cl.InputError, match="outside an array"):
+        cl.fit(study, cl.Learner("short", lambda task: np.zeros(3), predict, update, {"rate": (0, 1)}))

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from cuelens.stats import association, means, regression, selection
+from cuelens.stats.inference import Inference
+
+
+def test_an_apa_string():
+    test = Inference("", "", "F", 11.186, 1, 23, 0.0028, "ηp²", 0.327, 0.049, 0.566)
+    assert test.apa == "F(1, 23) = 11.19, p = .003, ηp² = .33, 95% CI [.05, .57]"
+
+
+def test_one_case_is_a_pooled_t_test_with_a_sample_of_one():
+    controls = np.array([10.0, 12, 9, 11, 14, 13])
+    assert means.crawford_howell("", 5, controls).p == pytest.approx(stats.ttest_ind([5], controls).pvalue)
+
+
+def test_the_interval_of_an_effect_size_covers_it():
+    rng = np.random.default_rng(0)
+    tests = [means.one_sample("", rng.normal(0.8, 1, 10)) for _ in range(600)]
+    assert np.mean([test.low < 0.8 < test.high for test in tests]) == pytest.approx(0.95, abs=0.025)
+
+
+def test_a_sparse_table_gets_fishers_exact_p():
+    table = np.array([[5, 1], [1, 5]])
+    counts = np.eye(2, dtype=int)[np.repeat([0, 1, 0, 1], table.ravel())]
+    found = association.contingency("", counts, np.repeat(["a", "b"], 6))
+    assert "permutation" in found.method
+    assert found.p == pytest.approx(stats.fisher_exact(table).pvalue, abs=0.01)
+
+
+def test_repeating_each_persons_session_adds_no_evidence():
+    counts, groups = np.eye(2, dtype=int)[[0, 0, 0, 0, 1, 1, 1, 1, 1, 0]], np.repeat(["a", "b"], 5)
+    assert association.contingency("", 10 * counts, groups).p == pytest.approx(
+        association.contingency("", counts, groups).p, abs=0.02
+    )
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([0.0, 0.05, 0.5, 1.0]), st.booleans()), max_size=30))
+def test_gamma_counts_every_pair(rows):
+    owner, prediction, positive = (
+        np.array([row[i] for row in rows], kind) for i, kind in enumerate((int, float, bool))
+    )
+    for who, found in enumerate(association.concordance(owner, prediction, positive, 2)):
+        signs = np.sign(
+            np.subtract.outer(prediction[(owner == who) & positive], prediction[(owner == who) & ~positive])
+        )
+        assert found == pytest.approx((signs > 0).sum() / (signs != 0).sum() if signs.any() else np.nan, nan_ok=True)
+
+
+def test_a_clustered_error_is_the_jackknifes():
+    rng, person = np.random.default_rng(1), np.repeat(np.arange(8), 5)
+    x = rng.normal(size=40)
+    y = x + rng.normal(size=8)[person] * x + rng.normal(size=40)
+    (found,) = regression.regress("", y, {"x": x}, person)
+    without = np.array([np.polyfit(x[person != own], y[person != own], 1)[0] for own in range(8)])
+    assert found.effect_size / found.statistic == pytest.approx(
+        np.sqrt(7 / 8 * np.sum((without - found.effect_size) ** 2))
+    )
+
+
+def test_model_selection_counts_people_and_is_protected_against_no_evidence():
+    evidence = np.array([[8.0, 0, 0]] * 15 + [[0, 900, 0]] * 3)
+    shares, exceedance = selection.select_models(evidence)
+    assert shares == pytest.approx(np.array([16, 4, 1]) / 21, abs=0.01)
+    draws = np.random.default_rng(0).dirichlet([16, 4, 1], 100_000)
+    assert exceedance[0] == pytest.approx(np.mean(draws.argmax(axis=1) == 0), abs=0.01)
+    assert selection.select_models(np.zeros((20, 3)))[1] == pytest.approx(1 / 3, abs=1e-3)

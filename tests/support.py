@@ -1,0 +1,65 @@
+"""What many tests share. The reference computations here are slow, plain, and independent of the engine."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import cuelens as cl
+
+ROOT = Path(__file__).parent.parent
+PUBLISHED = ROOT.parent / "shared" / "data" / "speekenbrink2008"
+CARDS = ["card1", "card2", "card3", "card4"]
+TIDY = ["participant", "session", "trial", *CARDS, "outcome", "response"]
+GROUPS = {"control": {"rate": (0.35, 0.15)}, "patient": {"rate": (0.1, 0.05)}}
+THREE_CARDS = """
+name = "clinic"
+cards = ["fever", "rash", "cough"]
+outcomes = ["flu", "measles"]
+block = 20
+[patterns]
+100 = [9, 1]
+010 = [1, 9]
+001 = [7, 3]
+110 = [5, 5]
+011 = [2, 8]
+101 = [9, 1]
+"""
+
+
+def same_trials(study, expected, columns=TIDY):
+    def plain(table):
+        return table[columns].astype(object).fillna("").astype(str).reset_index(drop=True)
+
+    pd.testing.assert_frame_equal(plain(study.trials), plain(getattr(expected, "trials", expected)))
+
+
+def edited(study, **columns):
+    return cl.read(study.trials.assign(**columns), task=study.task, mapping={"line_up_cards": False})
+
+
+def flipped(column, rows):
+    return column.where(~rows, column.map({"sun": "rain", "rain": "sun"}))
+
+
+def delta_chances(trials, rate, scaling=1.0, decreasing=False):
+    """P(rain) on each trial of one session, by Equations 1, 3 and 5."""
+    weights, seen, chances = np.zeros(4), 0, []
+    for cards, outcome in zip(trials[CARDS].to_numpy(float), trials["outcome"]):
+        chances.append(1 / (1 + math.exp(-scaling * (weights @ cards))))
+        if not pd.isna(outcome):
+            seen += 1
+            error = (outcome == "rain") - 1 / (1 + math.exp(-(weights @ cards)))
+            weights = weights + rate / (seen if decreasing else 1) * error * cards
+    return np.array(chances)
+
+
+def grid_nll(trials, rates, scalings):
+    """Rates × scalings: the delta learner's negative log-likelihood for one complete session."""
+    weights, total = np.zeros((len(rates), 4)), 0
+    for cards, outcome, response in zip(trials[CARDS].to_numpy(float), trials["outcome"], trials["response"]):
+        odds = weights @ cards
+        total = total + np.logaddexp(0, np.outer(odds, scalings) * (-1 if response == "rain" else 1))
+        weights += (rates * ((outcome == "rain") - 1 / (1 + np.exp(-odds))))[:, None] * cards
+    return total
