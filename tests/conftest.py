@@ -9,7 +9,12 @@ import cuelens as cl
 
 gc.set_threshold(200_000)
 settings.register_profile(
-    "quick", max_examples=25, deadline=None, derandomize=True, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+    "quick",
+    max_examples=25,
+    deadline=None,
+    derandomize=True,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
 

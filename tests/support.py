@@ -1,12 +1,11 @@
 """What many tests share. The reference computations here are slow, plain, and independent of the engine."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-
-import cuelens as cl
 
 ROOT = Path(__file__).parent.parent
 PUBLISHED = ROOT.parent / "shared" / "data" / "speekenbrink2008"
@@ -36,7 +35,7 @@ def same_trials(study, expected, columns=TIDY):
 
 
 def edited(study, **columns):
-    return cl.read(study.trials.assign(**columns), task=study.task, mapping={"line_up_cards": False})
+    return replace(study, trials=study.trials.assign(**columns))
 
 
 def flipped(column, rows):

@@ -243,7 +243,8 @@ def power(
     """Find how many people and trials a group difference needs."""
     if not (groups or pilot):
         raise InputError(
-            "Describe two groups, as in --group patients:rate=0.11,0.16 --group controls:rate=0.23,0.2, or give --pilot."
+            "Describe two groups, as in --group patients:rate=0.11,0.16 --group controls:rate=0.23,0.2, "
+            "or give --pilot."
         )
 
     def plan(learner: str, pilot: Path | None, **options: Any) -> Any:
@@ -389,7 +390,8 @@ def _spread(text: str, kind: type = float) -> Any:
         numbers = tuple(map(kind, text.replace(" ", ",").split(",")))
     except ValueError:
         raise InputError(
-            f"{text!r} must be a {'whole ' * (kind is int)}number, or several with commas between. The decimal mark is a point."
+            f"{text!r} must be a {'whole ' * (kind is int)}number, or several with commas between. "
+            "The decimal mark is a point."
         ) from None
     return numbers[0] if len(numbers) == 1 else numbers
 

@@ -169,7 +169,7 @@ def _pattern_entry(bits: str, entry: Any) -> tuple[int, float]:
 
 
 def _names(kind: str, names: Any, count: int) -> tuple[str, ...]:
-    if isinstance(names, list) and all(isinstance(name, str) and name.strip() for name in names):
-        if len(names) == len({name.strip().casefold() for name in names}) == count:
-            return tuple(name.strip() for name in names)
+    texts = isinstance(names, list) and all(isinstance(name, str) and name.strip() for name in names)
+    if texts and len(names) == len({name.strip().casefold() for name in names}) == count:
+        return tuple(name.strip() for name in names)
     raise InputError(f"{kind} must be a list of {count} different names in quotes, not {names!r}.")

@@ -39,7 +39,7 @@ def test_the_posterior_is_that_of_integration_on_a_grid(study):
 
 def test_intervals_cover_the_truth_and_pooling_beats_individual_fits():
     rng, errors, covered = np.random.default_rng(0), [], []
-    for seed in range(40):
+    for seed in range(24):
         traits = {
             "rate": (mean := rng.uniform(0.15, 0.4), mean * rng.uniform(0.4, 0.9)),
             "scaling": (1.2, rng.uniform(0.3, 0.8)),

@@ -27,7 +27,7 @@ def results(study, names):
         )
         for table in tables
     ]
-    return [*ordered, cl.score(study).tests, cl.compare_strategies(study).tests]
+    return [*ordered, *(found.tests.drop(columns="note") for found in (cl.score(study), cl.compare_strategies(study)))]
 
 
 @pytest.fixture(scope="module")

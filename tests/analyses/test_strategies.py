@@ -28,7 +28,8 @@ def test_each_window_gets_the_likeliest_strategy_that_beats_random_by_one(ragged
     fits = np.log(2 * np.where(series.response == 1, chances, 1 - chances)) * series.answered
     for window in found.windows.dropna().itertuples():
         rows = ragged.trials.eval(
-            "participant == @window.participant and session == @window.session and @window.start <= trial <= @window.stop"
+            "participant == @window.participant and session == @window.session and @window.start <= trial <= "
+            "@window.stop"
         )
         totals = fits[:, rows].sum(axis=1).round(9)
         assert window.strategy == found.strategies.names[totals.argmax() if totals.max() > 1 else 0]

@@ -59,7 +59,8 @@ class Comparison(Result):
             "coin flip" not in (best.model, second.model)
         )
         return [
-            f"The best model by BIC is “{best.model}”. Its BIC is {second.bic_above_best:,.1f} below that of “{second.model}”{against}."
+            f"The best model by BIC is “{best.model}”. "
+            f"Its BIC is {second.bic_above_best:,.1f} below that of “{second.model}”{against}."
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:

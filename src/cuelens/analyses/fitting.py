@@ -83,7 +83,10 @@ class Fit(Result):
             for name in common
         ]
         flagged = self.estimates["at_bound"].sum(), (~self.estimates["identified"]).sum()
-        summary = f"The {self.learner.name} learner fits with −log L = {self.nll:.2f} and BIC = {self.bic:.2f} ({self.parameters:,} parameters)."
+        summary = (
+            f"The {self.learner.name} learner fits with −log L = {self.nll:.2f} and BIC = {self.bic:.2f} "
+            f"({self.parameters:,} parameters)."
+        )
         return [*lines, summary + " Sessions with an estimate at a bound: {:,}; not identified: {:,}.".format(*flagged)]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:

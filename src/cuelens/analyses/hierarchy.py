@@ -71,7 +71,8 @@ def fit_hierarchical(study: Study, learner: str | Learner = "delta", **parameter
     population = Population(model, parameter_modes(model, parameters))
     if {"shared", "group"} & set(population.modes) or not population.free:
         raise InputError(
-            'A hierarchical fit needs each parameter to be a number or "individual", and one or more to be "individual".'
+            'A hierarchical fit needs each parameter to be a number or "individual", '
+            'and one or more to be "individual".'
         )
     engine, series, person = Engine(model, study.task), study.series, study.person_of_session
     answered = series.total(series.answered) > 0

@@ -1,5 +1,7 @@
 """Did people know what each card predicts? Speekenbrink et al.'s analysis of the probability ratings."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -102,7 +104,4 @@ def _pooled(group: str, table: pd.DataFrame, as_published: bool) -> Inference:
     (found,) = regress(
         test, rating / rating.std(), {"r": objective / objective.std()}, table["participant"].to_numpy(str)
     )
-    return Inference(
-        **vars(found)
-        | {"test": test, "effect": "r", "low": np.maximum(found.low, -1), "high": np.minimum(found.high, 1)}
-    )
+    return replace(found, test=test, effect="r", low=np.maximum(found.low, -1), high=np.minimum(found.high, 1))

@@ -22,7 +22,8 @@ class LeastSquares(Result):
     def findings(self) -> list[str]:
         counts = self.sessions["kind"].value_counts()
         return [
-            f"By Gluck's least squares, the best fit was {listing(f'{kind} in {count:,}' for kind, count in counts.items())}."
+            "By Gluck's least squares, "
+            f"the best fit was {listing(f'{kind} in {count:,}' for kind, count in counts.items())}."
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:

@@ -107,7 +107,8 @@ class Lens(Result):
             for name, r, count in zip(self.design.study.task.cards, cards["mean"], counts)
         ]
         return [
-            f"The mean correlation of a card's use with an ideal observer's weight, over {len(table) // len(cards):,} sessions: {listing(parts)}."
+            "The mean correlation of a card's use with an ideal observer's weight, "
+            f"over {len(table) // len(cards):,} sessions: {listing(parts)}."
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:

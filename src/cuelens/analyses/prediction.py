@@ -37,7 +37,10 @@ class Prediction(Result):
         return [" ".join(lines)]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        caption = "Mean gamma between each predictor and the response, with 95% intervals. The last two rows split the strategy's."
+        caption = (
+            "Mean gamma between each predictor and the response, with 95% intervals. "
+            "The last two rows split the strategy's."
+        )
         return {
             "response_prediction": Drawing(
                 caption, lambda: figures.intervals(self.means.assign(gamma=self.means["mean"]), "predictor", ["gamma"])
@@ -96,7 +99,7 @@ def predict_responses(study: Study, *, window: int = 20, seed: int = 0, as_publi
 
 
 def _pattern_averages(series: Series, signal: np.ndarray) -> dict[str, np.ndarray]:
-    """For each trial, moving averages of the signal over earlier trials with the same pattern, with weights summing to 1."""
+    """For each trial, weighted averages of the signal over earlier trials with the same pattern."""
     stream, streams = pd.factorize(series.owner * 2**12 + series.pattern)
     occurrence = pd.Series(stream).groupby(stream).cumcount().to_numpy()
     order, decay = np.argsort(occurrence, kind="stable"), 1 - np.array(list(_WEIGHTS.values()))
@@ -110,7 +113,7 @@ def _pattern_averages(series: Series, signal: np.ndarray) -> dict[str, np.ndarra
 
 
 def _partners(study: Study, seed: int) -> np.ndarray:
-    """For each session, a random other person's first session. Neither the order of rows nor the ids affect the draw."""
+    """For each session, a random other person's first session. The order of rows and the ids do not matter."""
     series, person = study.series, study.person_of_session
     fingerprint = np.bincount(person, series.total(np.sin(series.trial * 7.0 + series.pattern * 3 + series.response)))
     ring = np.random.default_rng(seed).permutation(np.argsort(fingerprint.round(6), kind="stable"))

@@ -49,9 +49,8 @@ class Result(_Frozen):
 
     def plot(self, name: str | None = None, *, participants: Iterable[str] | None = None) -> Any:
         """The first figure, or the one of this name. `participants` chooses whom figures of single people show."""
-        drawings = self.drawings(
-            participants and ([participants] if isinstance(participants, str) else list(participants))
-        )  # type: ignore[arg-type]
+        people = [participants] if isinstance(participants, str) else list(participants or [])
+        drawings = self.drawings(people)
         if not drawings:
             raise NotEnoughData("These data leave nothing to draw.")
         if name is not None:

@@ -33,12 +33,16 @@ class Rolling(Result):
     def findings(self) -> list[str]:
         cards = self.design.study.task.cards
         return [
-            f"In the last window, the mean utilization for {group} was {listing(f'{u:.2f} ({name})' for u, name in zip(own['utilization'], cards))}."
+            f"In the last window, the mean utilization for {group} was "
+            f"{listing(f'{u:.2f} ({name})' for u, name in zip(own['utilization'], cards))}."
             for group, own in self.last_window.groupby("group")
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        caption = "Mean weights of regressions of the responses (solid) and the outcomes (dashed), by the window's last trial."
+        caption = (
+            "Mean weights of regressions of the responses (solid) and the outcomes (dashed), "
+            "by the window's last trial."
+        )
         task = self.design.study.task
         return {
             "rolling_regression": Drawing(

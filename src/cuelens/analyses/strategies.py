@@ -83,7 +83,7 @@ class Classification(Result):
         """The strategy of the whole session, and of the last 40 trials up to the last response."""
         series = self.design.study.series
         last = np.maximum(np.maximum.reduceat(series.trial * series.answered, series.offsets[:-1]), 1)
-        columns = {}
+        columns: dict[str, object] = {}
         for prefix, start in (("", np.ones_like(last)), ("end_", np.maximum(last - END + 1, 1))):
             best, tied = engine.best_strategies(series, self.method, Stretches(np.arange(series.sessions), start, last))
             columns |= {
@@ -137,7 +137,8 @@ class Classification(Result):
                 np.nanmean(self.design.by_person(sessions[name])) for name in ("switches", "gradual_switches")
             )
             lines.append(
-                f"The windows count {mean:.1f} changes of strategy a session. Gradual learners fitted to the same people "
+                f"The windows count {mean:.1f} changes of strategy a session. "
+                "Gradual learners fitted to the same people "
                 f"would be given {gradual:.1f}, so a count alone is no evidence of switching."
             )
         return lines

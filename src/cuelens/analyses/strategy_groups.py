@@ -45,7 +45,8 @@ class StrategyGroups(Result):
         if "p_holm" in self.window_tests:
             found = (self.window_tests["p_holm"] < ALPHA).sum()
             lines.append(
-                f"After Holm's correction, the groups' strategies differ reliably in {found} of {len(self.window_tests)} windows."
+                "After Holm's correction, "
+                f"the groups' strategies differ reliably in {found} of {len(self.window_tests)} windows."
             )
         return lines
 
@@ -122,11 +123,20 @@ def compare_strategies(
         [design.group_means(sessions, [], name).assign(measure=name) for name in (*COUNTS, "gradual_switches")],
         ignore_index=True,
     )
-    note = f"Windows left out of the predictions, as the reference never shows their strategy: {len(scored) - len(known):,}."
+    note = (
+        "Windows left out of the predictions, as the reference never shows their strategy: "
+        f"{len(scored) - len(known):,}."
+    )
     return StrategyGroups(
-        tabulate(tests), tabulate(by_window), counts[["measure", *counts.columns[:-1]]], design.group_means(scored, ["strategy"], "correct"),
-        people, sessions, design, notes=design.notes + (note,) * (len(known) < len(scored)),
-    )  # fmt: skip
+        tabulate(tests),
+        tabulate(by_window),
+        counts[["measure", *counts.columns[:-1]]],
+        design.group_means(scored, ["strategy"], "correct"),
+        people,
+        sessions,
+        design,
+        notes=design.notes + (note,) * (len(known) < len(scored)),
+    )
 
 
 def _scored_windows(found: Classification) -> pd.DataFrame:
@@ -160,7 +170,7 @@ def _clusters_by_group(design: Design, test: str, table: pd.DataFrame) -> Infere
 
 
 def _trends(design: Design, windows: pd.DataFrame) -> list[Inference]:
-    """Whether each cluster gains or loses users over the windows: by each person's slope or, as published, by counts."""
+    """Whether each cluster gains or loses users: by each person's slope or, as published, by counts."""
     found = []
     for group, own in windows.groupby("group"):
         for cluster, uses in pd.get_dummies(own["cluster"].replace(_MERGED), dtype=float).items():

@@ -94,7 +94,8 @@ class Switching(Result):
 
     def findings(self) -> list[str]:
         return [
-            f"If everyone switches between strategies, the model expects {self.sessions['expected_switches'].mean():.1f} "
+            "If everyone switches between strategies, "
+            f"the model expects {self.sessions['expected_switches'].mean():.1f} "
             f"switches a session, and places {len(self.switches):,} in all that are more likely than not."
         ]
 
@@ -113,7 +114,10 @@ class Switching(Result):
             )
             return figures.timelines(table, self.switches, sessions, self.strategies)
 
-        caption = "The likeliest strategy on each trial, if people switch. A bar is a switch, and the line below it its 95% interval."
+        caption = (
+            "The likeliest strategy on each trial, if people switch. A bar is a switch, "
+            "and the line below it its 95% interval."
+        )
         return {"switch_timelines": Drawing(caption + remark, draw)}
 
 
@@ -129,7 +133,7 @@ def find_switches(
     """The probability of each strategy on each trial, and of each switch, given that people do switch.
 
     `consistency` and `switch_rate` are numbers, "shared" or "group". `start`, the probability of beginning with each
-    strategy, is "even", "shared" or "group". Left out, it is even if both the others are fixed, and otherwise follows them.
+    strategy, is "even", "shared" or "group". Left out, it follows the other two, and is even if both are fixed.
     """
     design, strategies = (
         Design.of(study, within, equivalence, measures=["expected_switches"]),

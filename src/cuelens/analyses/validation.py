@@ -153,8 +153,10 @@ class Validation(Result):
             NOT_ABOVE_CHANCE: "did not score reliably above chance",
         }
         return [
-            f"Of {len(self.people):,} people, {listing(f'{counts.get(verdict, 0):,} {words}' for verdict, words in verdicts.items())}.",
-            f"The model that predicts new people best is “{best['model']}”, with a log loss of {best['log_loss']:.3f} (chance: 0.693). "
+            f"Of {len(self.people):,} people, "
+            f"{listing(f'{counts.get(verdict, 0):,} {words}' for verdict, words in verdicts.items())}.",
+            f"The model that predicts new people best is “{best['model']}”, "
+            f"with a log loss of {best['log_loss']:.3f} (chance: 0.693). "
             f"The protected probability that it is the commonest is {best['protected_exceedance']:.2f}.",
         ]
 
@@ -165,7 +167,8 @@ class Validation(Result):
                 lambda: figures.ranked_models(self.models, "log_loss", "Log loss"),
             ),
             "switching_evidence": Drawing(
-                "Each person's log Bayes factor for switching against the best gradual learner. Dotted lines mark a factor of 3.",
+                "Each person's log Bayes factor for switching against the best gradual learner. "
+                "Dotted lines mark a factor of 3.",
                 lambda: figures.people_by_group(self.people, ["switching_over_gradual"], (-DECISIVE, DECISIVE)),
             ),
             "predictive_checks": Drawing(
@@ -180,7 +183,7 @@ def cross_validate(
 ) -> Validation:
     """Predict each response from other people's data and the earlier trials of its own session, and nothing else.
 
-    `models` are by default all the learners and the switching model. Every parameter varies between people, scaling too.
+    `models` are by default all the learners and the switching model. Every parameter varies between people.
     Up to 40 people are left out one at a time; more are split into 10 `folds`, in the order of their ids.
     """
     design = Design.of(study)

@@ -47,7 +47,7 @@ def specialised(function: Callable[..., Any], signature: Any, variant: str | Non
 
 
 def _keyed(function: Callable[..., Any], variant: str | None, constants: dict[str, Any]) -> FunctionType:
-    """numba notices a change only in a function's own file, so the copy is named after all the source that it can call."""
+    """numba notices a change only in a function's own file, so the copy is named after all that it can call."""
     copy = FunctionType(function.__code__, function.__globals__ | constants if constants else function.__globals__)
     copy.__qualname__ = (
         f"{function.__name__}_{hashlib.sha256(f'{_source_digest()}{variant}'.encode()).hexdigest()[:12]}"
@@ -64,7 +64,7 @@ def _source_digest() -> str:
 
 @intrinsic
 def address(context: Any, array: Any) -> Any:
-    """A pointer to an array's data, for `carray`. Views of that have a constant shape and no reference count to slow a loop."""
+    """A pointer to an array's data. A `carray` of it has a constant shape, and no reference count to slow a loop."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return context.make_array(array)(context, builder, values[0]).data

@@ -109,7 +109,7 @@ class Engine:
         return np.empty((len(self.learner.ranges) + self._sizes[1], width))
 
     def _arguments(self, name: str, width: int, series: Series) -> tuple[Any, ...]:
-        """The first arguments of the loops in `sessions`. Kernels read the trials through pointers, so types must be exact."""
+        """The first arguments of the loops in `sessions`. Trials are read through pointers, so types must be exact."""
         trials = tuple(np.require(column, kind, ["C", "W"]) for column, kind in zip(series, SERIES_TYPES))
         if not is_built_in(self.learner):
             rehearse(self.learner, self.task, int(series.lengths.max()))

@@ -31,7 +31,7 @@ class Forecast(NamedTuple):
 def held_out(
     engine: Engine, population: Population, series: Series, folds: np.ndarray, training: np.ndarray
 ) -> Forecast:
-    """`folds` is each session's fold, and `training` is folds × sessions: each session's weight in fitting that fold."""
+    """`folds` is each session's fold. `training` is folds × sessions: each one's weight in fitting that fold."""
     dimensions, used = len(population.free), np.flatnonzero(training.any(axis=0))
     coordinates = np.tile(population.wide, (len(training), 1))
     if not dimensions:
@@ -73,7 +73,7 @@ def _levels(engine: Engine, population: Population, count: int) -> np.ndarray:
 def _marginal(
     points: np.ndarray, source: np.ndarray, nll: np.ndarray, weights: np.ndarray
 ) -> Callable[[np.ndarray], tuple[float, np.ndarray]]:
-    """The sessions' log marginal likelihood for any shapes, from `statistics` of points drawn with the `source` shapes."""
+    """The log marginal likelihood for any shapes, from the `statistics` of points drawn with the `source` shapes."""
     nll = np.minimum(nll, 1e300)
     likelihoods = np.exp(np.maximum(nll.min(axis=1, keepdims=True) - nll, -200))
 

@@ -43,7 +43,7 @@ def smooth(series: Series, answers: np.ndarray, chain: Chain, posterior: bool = 
 
 
 def locate(series: Series, answers: np.ndarray, chain: Chain) -> np.ndarray:
-    """A row for each switch that is more likely than not: its row of `series`, low, high, probability, before, after."""
+    """For each switch that is more likely than not: its row of `series`, low, high, probability, before, after."""
     pieces, rules = {}, _rules(answers)
     share(
         lambda first, stop: pieces.update({first: _locate(tuple(series), rules, tuple(chain), first, stop)}),

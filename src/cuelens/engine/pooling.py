@@ -19,6 +19,7 @@ from cuelens.study import Series
 
 _ROUNDS = 4
 _TAILS = 5  # degrees of freedom
+_PICKS = 48  # populations over which the sessions' posteriors are averaged
 _WORK = 1e8  # sessions × points × populations that are reweighted
 
 
@@ -96,9 +97,12 @@ def pool(engine: Engine, population: Population, series: Series, counts: np.ndar
         population_weights = special.softmax(logs)
         if draws >= 1024:  # few people, whose posterior can be far from normal
             centre, covariance = _moments(populations[None], _tempered(population_weights[None], 16 * dimensions), 1.1)
-    likely = populations[np.searchsorted(np.cumsum(population_weights), (np.arange(32) + 0.5) / 32)]
-    weights = sum(points.posteriors(each)[1] for each in shapes(likely)) / len(likely)
-    return Pooled(populations, population_weights, points.places, np.asarray(weights))
+    order = np.argsort(populations[:, 0])  # evenly spaced picks from points in Sobol's order would share its pattern
+    likely = populations[
+        order[np.searchsorted(np.cumsum(population_weights[order]), (np.arange(_PICKS) + 0.5) / _PICKS)]
+    ]
+    averaged = sum(points.posteriors(each)[1] for each in shapes(likely)) / len(likely)
+    return Pooled(populations, population_weights, points.places, np.asarray(averaged))
 
 
 def effective_size(weights: np.ndarray) -> np.ndarray:

@@ -68,7 +68,7 @@ class Population:
     def posterior(
         self, marginal: Callable[[np.ndarray], tuple[float, np.ndarray]], coordinates: np.ndarray
     ) -> tuple[float, np.ndarray]:
-        """The negative log posterior and its gradient, from the log marginal likelihood and its gradient in the shapes."""
+        """The negative log posterior and its gradient. `marginal` gives a log likelihood and its own, by shape."""
         both, mean = shapes(coordinates), special.expit(coordinates[: len(self.free)])
         value, slope = marginal(both)
         by_a, by_b = (slope * both).reshape(2, -1)

@@ -58,8 +58,8 @@ def sweep(
                         for column in range(width):
                             memory[parameters + 1 + row, column] = first_state[row]
                     count = call_at(
-                        kernel, _pointers(deck, series, session) + (peek, address(memory), address(margins), lane)
-                    )  # noqa: RUF005
+                        kernel, (*_pointers(deck, series, session), peek, address(memory), address(margins), lane)
+                    )
             if len(forecast):
                 mix_lanes(margins, count, sums, used, first, chances)
                 continue
@@ -96,5 +96,5 @@ def play_all(
         for row in range(len(first_state)):
             memory[parameters + 1 + row, 0] = first_state[row]
         call_at(
-            kernel, _pointers(deck, series, session) + (peek, address(memory), values[session, parameters]) + outputs
-        )  # noqa: RUF005
+            kernel, (*_pointers(deck, series, session), peek, address(memory), values[session, parameters], *outputs)
+        )

@@ -90,7 +90,7 @@ def _without_repeats(counts: np.ndarray, rng: np.random.Generator) -> np.ndarray
 
 
 def latin_row(person: int, cards: int) -> np.ndarray:
-    """A row of Williams' balanced Latin square: in `cards` people, each card takes each place once. The first is in order."""
+    """A row of Williams' Latin square: in `cards` people, each card takes each place once. Row 0 is in order."""
     places = np.arange(cards)
     zigzag = np.where(places % 2, (places + 1) // 2, -(places // 2)) % cards
     return np.argsort(zigzag)[(zigzag + person) % cards]

@@ -82,11 +82,13 @@ class Store:
             for row in own:
                 if row["session"] == session:
                     raise InputError(
-                        f"{row['participant']} already has session {session}. Open it from the list, or give another session number."
+                        f"{row['participant']} already has session {session}. Open it from the list, "
+                        "or give another session number."
                     )
                 if (row["participant"], row["group"]) != (participant, group):
                     raise InputError(
-                        f"This id is in use as {row['participant']}, in the group {row['group']}. Type both in that way."
+                        f"This id is in use as {row['participant']}, in the group {row['group']}. "
+                        "Type both in that way."
                     )
             peers = len({row["participant"] for row in others if row["group"] == group})
             positions = own[0]["positions"] if own else json.dumps(latin_row(peers, len(self.task.cards)).tolist())

@@ -8,7 +8,6 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.figure
-import matplotlib.layout_engine
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 

@@ -25,7 +25,7 @@ PATTERNS = Learner("patterns", blank_patterns, recall_pattern, learn_pattern, {"
 
 
 def no_exemplars(task: Task) -> tuple[np.ndarray, np.ndarray]:
-    """Each pattern's summed similarity to the exemplars of each outcome. Starting from 1 makes the first trial a guess."""
+    """Each pattern's summed similarity to the exemplars of each outcome. From 1, so that people begin by guessing."""
     return np.ones(2 * len(task.patterns)), task.patterns
 
 

@@ -87,7 +87,7 @@ class Learner:
         return any(argument in arguments(function) for function in (self.predict, *self.updates))
 
     def check_value(self, name: str, value: Any) -> float:
-        """A rate or a scaling may go past its usual upper bound. A parameter that ends at 1 is a proportion, and may not."""
+        """A rate or a scaling may go past its usual upper bound. A proportion, which ends at 1, may not."""
         low, high = self.ranges[name].low, self.ranges[name].high
         return check_number(name, value, low if low in (0, 0.5) else -1e9, high if high == 1 else 1e9)
 

@@ -77,7 +77,8 @@ class Agent:
             low, high = self.ranges[name].low, self.ranges[name].high
             if sd and sd**2 >= (mean - low) * (high - mean):
                 raise InputError(
-                    f"No distribution of {name} between {low:g} and {high:g} has a mean of {mean:g} and an SD of {sd:g}. Lower the SD."
+                    f"No distribution of {name} between {low:g} and {high:g} has a mean of {mean:g} and an SD of "
+                    f"{sd:g}. Lower the SD."
                 )
         return traits
 

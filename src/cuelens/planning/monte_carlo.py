@@ -84,9 +84,12 @@ class MonteCarlo(Result):
         )
         rows = self.switches.set_index("method")
         return [
-            f"In simulations on this deck, one window identifies a strategy that is followed with 2.5% errors {usual['identified'].iloc[0]:.0%} of the time. "
-            f"The windows place {rows.at['windows', 'within_2']:.0%} of switches within 2 trials, with false alarms in {rows.at['windows', 'false_alarms']:.0%} "
-            f"of series. Exact inference places {rows.at['exact', 'within_2']:.0%}, with {rows.at['exact', 'false_alarms']:.0%}."
+            "In simulations on this deck, one window identifies a strategy that is followed with 2.5% errors "
+            f"{usual['identified'].iloc[0]:.0%} of the time. "
+            f"The windows place {rows.at['windows', 'within_2']:.0%} of switches within 2 trials, "
+            f"with false alarms in {rows.at['windows', 'false_alarms']:.0%} "
+            f"of series. Exact inference places {rows.at['exact', 'within_2']:.0%}, "
+            f"with {rows.at['exact', 'false_alarms']:.0%}."
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:

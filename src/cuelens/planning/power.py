@@ -43,7 +43,8 @@ class Power(Result):
                 f"first reaches {self.target:.0%} with" if len(reached) else f"stays below {self.target:.0%}, even with"
             )
             lines.append(
-                f"With {trials:,} trials, power for the test of {test} {verdict} {who}: {row['power']:.0%} [{row['low']:.0%}, {row['high']:.0%}]."
+                f"With {trials:,} trials, power for the test of {test} {verdict} {who}: "
+                f"{row['power']:.0%} [{row['low']:.0%}, {row['high']:.0%}]."
             )
         return lines
 
@@ -90,7 +91,8 @@ def power(
         model = population.learner
     if not isinstance(groups, Mapping) or len(groups) != 2:
         raise InputError(
-            'Power needs two groups, as in groups={"patients": {"rate": (0.11, 0.16)}, "controls": {"rate": (0.23, 0.2)}}.'
+            'Power needs two groups, as in groups={"patients": {"rate": (0.11, 0.16)}, "controls": {"rate": '
+            "(0.23, 0.2)}}."
         )
     agent, workers = Agent.of(model, load_task(task or "weather")), chunks.Workers(seed, jobs, scheduler)
     traits = [agent.traits(own, known) for own in groups.values()]
@@ -159,7 +161,8 @@ def _rejections(
         return [part.reshape(runs, -1) for part in np.split(measure.astype(float), [sizes[0] * runs])]
 
     def welch(measure: np.ndarray) -> np.ndarray:
-        difference, error, df = mean_difference(*split(measure))
+        first, second = split(measure)
+        difference, error, df = mean_difference(first, second)
         return two_sided(difference / error, df)
 
     p = [welch(mean_scores(agent.task, series))]

@@ -58,7 +58,7 @@ class Recovery(Result):
 
     @cached_property
     def parameters(self) -> pd.DataFrame:
-        """`coverage` is that of 95% intervals. Individual fits of over two parameters, or of a Bayesian one, have none."""
+        """`coverage` is that of 95% intervals. Slow individual fits, as of over two parameters, have none."""
         rows = []
         for (name, method), own in self.estimates.groupby(["parameter", "method"], sort=False):
             error, covered = (
@@ -147,10 +147,12 @@ class Recovery(Result):
         ]  # fmt: skip
         name = self.agent.name
         lines.append(
-            f"Of {len(self.rivals)} models, {name} predicts {self.models.set_index('true').at[name, name]:.0%} of its own people best."
+            f"Of {len(self.rivals)} models, "
+            f"{name} predicts {self.models.set_index('true').at[name, name]:.0%} of its own people best."
         )
         return lines + [
-            f"The {row.method} method places {row.within_2:.0%} of switches within 2 trials, with {row.false_alarms:.0%} false alarms."
+            f"The {row.method} method places {row.within_2:.0%} of switches within 2 trials, "
+            f"with {row.false_alarms:.0%} false alarms."
             for row in self.switches.itertuples()
         ]
 

@@ -30,7 +30,10 @@ class Reproduction(Result):
         lines = []
         for paper, own in self.claims.groupby("paper", sort=False):
             counts = own["status"].value_counts().reindex([AGREES, DIFFERS, NOT_PUBLIC, NOT_COMPUTED], fill_value=0)
-            line = f"{_PAPERS[paper]}, {paper}: {counts[AGREES]} numbers agree, {counts[DIFFERS]} differ, and {counts[NOT_PUBLIC]} need data that are not public."
+            line = (
+                f"{_PAPERS[paper]}, {paper}: {counts[AGREES]} numbers agree, {counts[DIFFERS]} differ, "
+                f"and {counts[NOT_PUBLIC]} need data that are not public."
+            )
             lines.append(line + f" These data cannot give {counts[NOT_COMPUTED]} more." * bool(counts[NOT_COMPUTED]))
         return lines
 
@@ -53,7 +56,7 @@ def reproduce(data: Study | str | Path | None = None, *, runs: int = 20_000, see
             value = float(ours.get(claim, np.nan))
             if np.isnan(value):
                 status, note = NOT_COMPUTED, "These data lack the groups or the trials for it."
-            elif abs(value - float(text)) <= _tolerance(claim, text, value, series):
+            elif abs(value - float(text)) <= _tolerance(claim, str(text), value, series):
                 status, note = AGREES, "Within the sampling error of the paper's simulation." * bool(series)
             else:
                 status, note = (

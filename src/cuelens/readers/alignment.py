@@ -98,7 +98,7 @@ def _candidate_orders(task: Task, tally: Tally) -> np.ndarray:
         first, second = (tally.counts[..., side].sum(axis=0) @ tally.bits for side in (1, 2))
         by_marginals = np.argsort((second + 0.5) / (first + second + 1))[np.argsort(np.argsort(task.marginals))]
         orders = np.array([cards, cards[::-1], by_marginals])
-    decks = {}
+    decks: dict[frozenset, np.ndarray] = {}
     for order in orders:
         codes = pattern_codes(task.patterns[:, np.argsort(order)])
         decks.setdefault(
@@ -155,7 +155,8 @@ def _check_fit(rows: Rows, task: Task, tally: Tally, found: np.ndarray, chances:
         if not np.minimum(first, second)[task.optimal != 0].any():
             raise InputError(
                 f"{rows.where(0)} onwards: each pattern always has the same outcome, so the file seems to hold the "
-                "likelier outcome (or correctness by it), not the one shown. Name the column of the outcome shown under "
+                "likelier outcome (or correctness by it), not the one shown. "
+                "Name the column of the outcome shown under "
                 f"[columns] in a mapping. If your task is deterministic: {_REMEDY}"
             )
         raise InputError(

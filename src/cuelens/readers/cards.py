@@ -38,7 +38,8 @@ def decode_cards(rows: Rows, columns: list[str], task: Task | None, mapping: Map
         (codes < 0) & told & (answered | (numeric & (codes == UNREADABLE))),
         lambda row: (
             f"the cards cannot be told from {listing(repr(each.at(row)) for each in cells)} (in "
-            f"{listing(columns)}). Correct the row, explain its value under [cards] in a mapping, or leave it out under [drop]."
+            f"{listing(columns)}). Correct the row, explain its value under [cards] in a mapping, "
+            "or leave it out under [drop]."
         ),
     )
     rows.leave_out(codes < 0, "as they show no cards")
@@ -50,7 +51,8 @@ def _from_flags(rows: Rows, cells: list[Cells], columns: list[str], task: Task |
     if len(cells) > limits.CARDS or (task and len(cells) != len(task.cards)):
         wanted = f"the task {task.name!r} has {len(task.cards)} cards" if task else f"the limit is {limits.CARDS}"
         raise InputError(
-            f"{rows.sheets[0].name}, header row: there are {len(cells)} card columns ({listing(columns)}), but {wanted}. "
+            f"{rows.sheets[0].name}, header row: there are {len(cells)} card columns ({listing(columns)}), "
+            f"but {wanted}. "
             'Add any missing column, or give your deck in a task file, or use task="observed".'
         )
     flags = np.array(
@@ -146,7 +148,7 @@ def _readings(task: Task | None, count: int) -> dict[str, Reading]:
         lookup = dict(zip(labels, pattern_codes(task.patterns).tolist())) if task else {}
         return lambda tokens: lookup.get(re.sub(r"^0(?=\d$)", "", " ".join(tokens)), UNREADABLE)
 
-    readings = {"bits": bits, "card numbers": card_numbers}
+    readings: dict[str, Reading] = {"bits": bits, "card numbers": card_numbers}
     if task:
         numbers = [str(number) for number in range(len(task.patterns) + 1)]
         readings["pattern letters"] = listed(list("abcdefghijklmnopqrstuvwxyz"))

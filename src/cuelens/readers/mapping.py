@@ -1,7 +1,7 @@
 """What a user says about a table's columns and values, in `columns=` or a TOML file."""
 
 import re
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,8 @@ def load_mapping(mapping: str | Path | dict[str, Any] | None, columns: dict[str,
             raise InputError("columns must be a dict, and mapping a dict or the path of a TOML file.")
         for name in settings:
             check_choice("setting", name, [setting.name for setting in fields(Mapping)])
-        return Mapping(**settings | {"columns": Mapping(**settings).columns | (columns or {})})
+        rules = Mapping(**settings)
+        return replace(rules, columns=rules.columns | (columns or {}))
     except InputError as error:
         raise InputError(f"{mapping}: {error}" if isinstance(mapping, str | Path) else str(error)) from None
 

@@ -44,7 +44,8 @@ def order_trials(
         rows.refuse(
             ~(np.abs(number) < 1e15),
             lambda row: (
-                f"the trial number {rows['trial'].at(row)!r} is not a number. Correct it, or leave the row out under [drop] in a mapping."
+                f"the trial number {rows['trial'].at(row)!r} is not a number. Correct it, "
+                "or leave the row out under [drop] in a mapping."
             ),
         )
     else:
@@ -62,7 +63,8 @@ def order_trials(
         repeats & (content[order] != content[before]),
         lambda row: (
             f"trial {rows['trial'].at(row)} of {rows['participant'].at(row)!r} is also in {rows.where(row - 1)}, "
-            "with other values. If these are different people, sessions or blocks, add a column that says so, or name it "
+            "with other values. If these are different people, sessions or blocks, add a column that says so, "
+            "or name it "
             "under [columns] in a mapping. Otherwise remove one."
         ),
     )
@@ -125,6 +127,7 @@ def _renumber(rows: Rows, session: np.ndarray, number: np.ndarray, restarts: boo
             rows.account.append(f"Trial numbers that have no row: {gaps:,}. Nothing is learned on those trials.")
     rows.refuse(
         trial > limits.SESSION_TRIALS,
-        f"this session goes past the limit of {limits.SESSION_TRIALS:,} trials. Check the participant, session and trial.",
+        f"this session goes past the limit of {limits.SESSION_TRIALS:,} trials. Check the participant, "
+        "session and trial.",
     )
     return trial.astype(np.int32)

@@ -177,6 +177,9 @@ def _refuse_unknown(rows: Rows, role: str, values: np.ndarray, outcomes: tuple[s
             )
         else:
             cause = f"the {role} is coded as {listing(map(repr, unknown))}, which could mean either outcome. Say"
-        return f'{cause} what it means under [{role}] in a mapping: "{label}" = "{outcomes[0]}", "{outcomes[1]}" or "missing".'
+        return (
+            f'{cause} what it means under [{role}] in a mapping: "{label}" = "{outcomes[0]}", '
+            f'"{outcomes[1]}" or "missing".'
+        )
 
     rows.refuse(values == _UNKNOWN, explain)

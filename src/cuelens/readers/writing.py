@@ -20,9 +20,9 @@ def csv_bytes(table: pd.DataFrame, bids: bool = False) -> bytes:
     """A table whose text no spreadsheet runs. Only text beyond ASCII gets the mark that tells Excel its encoding."""
     safe = table.rename(columns=escape)
     for name, column in safe.items():
-        if column.dtype.kind not in "biuf":
-            if changes := {value: escape(value) for value in column.dropna().unique() if escape(value) != value}:
-                safe[name] = column.astype(object).replace(changes)
+        texts = [] if column.dtype.kind in "biuf" else column.dropna().unique()
+        if changes := {value: escape(value) for value in texts if escape(value) != value}:
+            safe[name] = column.astype(object).replace(changes)
     text = safe.to_csv(index=False, sep="\t" if bids else ",", na_rep="n/a" if bids else "", lineterminator="\n")
     return text.encode("utf-8" if bids or text.isascii() else "utf-8-sig")
 

@@ -76,7 +76,7 @@ def analyze(
     if controls is not None:
         check_choice("group", controls, study.groups)
     drawn = None if people is None else list(study.select(people).participants["participant"])
-    settings = {
+    settings: dict[str, Any] = {
         "sections": _chosen(sections),
         "within": within,
         "equivalence": bounds,

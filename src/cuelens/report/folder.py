@@ -45,7 +45,7 @@ def write_folder(out: Path, files: Iterable[tuple[str, bytes]], record: dict[str
                 if (out / name).exists():
                     (old / name).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy2(out / name, old / name)
-            # Until the last step the record owns both sets, so that even a power cut leaves a folder that can be redone.
+            # Until the last step the record owns both sets, so that a killed run can simply be repeated.
             _put(new / "both", _json(record | {"files": hashes, "earlier": earlier}))
             _put(new / RECORD, _json(record | {"files": hashes}))
             steps = [
@@ -110,11 +110,13 @@ def _json(record: dict[str, Any]) -> bytes:
 
 def _foreign(path: Path) -> InputError:
     return InputError(
-        f"{path}: cuelens did not write this file, or it has been edited, so it will not be overwritten. Move it, or choose another --out."
+        f"{path}: cuelens did not write this file, or it has been edited, so it will not be overwritten. Move it, "
+        "or choose another --out."
     )
 
 
 def _unwritable(error: OSError, out: Path) -> InputError:
     return InputError(
-        f"{error.filename2 or error.filename or out}: cannot be written ({error.strerror}). Close it if it is open, or choose another --out."
+        f"{error.filename2 or error.filename or out}: cannot be written ({error.strerror}). Close it if it is open, "
+        "or choose another --out."
     )

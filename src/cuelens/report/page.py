@@ -60,7 +60,7 @@ class Report:
         return self[section or next(drawn, self.sections[0].name)].plot(name, participants=self.people)
 
     def save(self, out: str | Path, *, all_tables: bool = False, also: dict[str, bytes] | None = None) -> Path:
-        """Write report.html, tables/, figures/ and cuelens.json to a folder, with any files in `also`. Returns the page.
+        """Write report.html, tables/, figures/ and cuelens.json to a folder, with the files in `also`.
 
         Tables of over 100,000 rows need `all_tables`. An earlier report is replaced whole or not at all.
         """

@@ -38,7 +38,8 @@ class Inference:
             self.symbol == "χ²"
         )
         parts = [
-            f"{self.symbol}{'(' + ', '.join(dfs) + ')' if dfs else ''} = {decimal(self.statistic, self.symbol in _AT_MOST_ONE)}"
+            f"{self.symbol}{'(' + ', '.join(dfs) + ')' if dfs else ''} = "
+            f"{decimal(self.statistic, self.symbol in _AT_MOST_ONE)}"
         ]
         parts.append(p_text(self.p))
         if "p_holm" in self.details:

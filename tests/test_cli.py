@@ -1,0 +1,96 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import same_trials
+
+import cuelens as cl
+
+
+def test_the_demo_says_that_it_is_simulated_and_has_every_section(run):
+    status, output = run("demo")
+    page = Path("demo/report.html").read_text(encoding="utf-8")
+    assert status == 0 and "simulated" in output and "(simulated data)" in page and "Not shown" not in page
+    assert len(cl.read("demo/data/trials.csv").ratings) == 28 * 16
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("participant,trial,card1,card2,card3,card4,outcome\na,1,1,0,0,0,sun", "no column for 'response'"),
+        (
+            "participant,trial,card1,card2,card3,card4,outcome,response\na,1,1,0,0,0,sun,sun\na,2,1,0,0,0,sun,fog",
+            "row 3",
+        ),
+    ],
+)
+def test_a_bad_file_gets_one_message_and_status_2(run, text, message):
+    Path("bad.csv").write_text(text, encoding="utf-8")
+    status, output = run("analyze", "bad.csv")
+    assert status == 2 and output.startswith("Error: bad.csv") and message in output and output.count("\n") == 1
+    assert not Path("report").exists()
+
+
+def test_simulated_data_go_through_analyze_without_a_utf8_locale(run):
+    assert (
+        run(
+            "simulate", "--group", "ä:rate=0.1,0.05", "--group", "b:rate=0.4", "--participants", "4,5", "--out", "s.csv"
+        )[0]
+        == 0
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "cuelens",
+        "analyze",
+        "s.csv",
+        "--sections",
+        "performance",
+        "--equivalence",
+        "0.05",
+    ]
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "ascii"}
+    assert b"Within your bound" in subprocess.check_output(command, env=os.environ | ascii_only)
+    assert "ä (4)" in Path("report/report.html").read_text(encoding="utf-8")
+
+
+def test_a_corrected_draft_imports_a_messy_file(run, study):
+    study.trials.rename(columns={"outcome": "what"}).assign(
+        response=study.trials["response"].map({"sun": "q", "rain": "p"})
+    ).to_csv("messy.csv")
+    assert run("import", "messy.csv", "--draft", "map.toml")[0] == 0
+    draft = Path("map.toml").read_text(encoding="utf-8")
+    Path("map.toml").write_text(draft.replace("[response]", '[response]\nq = "sun"\np = "rain"'), encoding="utf-8")
+    assert run("import", "messy.csv", "--mapping", "map.toml", "--column", "outcome=what", "--out", "tidy.csv")[0] == 0
+    same_trials(cl.read("tidy.csv"), study)
+
+
+def test_power_and_recover_write_a_page_with_tables_and_figures(run):
+    assert (
+        run(
+            "power",
+            "--group",
+            "a:rate=0.1,0.05",
+            "--group",
+            "b:rate=0.3,0.1",
+            "--size",
+            "9,16",
+            "--size",
+            "20",
+            "--runs",
+            "50",
+        )[0]
+        == 0
+    )
+    assert list(pd.read_csv("power/tables/table.csv")["n"].unique()) == [25, 40]
+    assert run("recover", "--participants", "10", "--models", "patterns", "--set", "rate=0.3,0.1")[0] == 0
+    assert Path("recovery/figures/models.pdf").exists() and Path("power/report.html").exists()
+
+
+def test_reproduce_writes_its_claims(run, published):
+    assert run("reproduce", "--data", published / "trials.csv", "--runs", "200")[0] == 0
+    assert Path("reproduction/tables/claims.csv").read_bytes().startswith(b"paper,claim,printed,ours,status,note\n")
