@@ -126,7 +126,7 @@ def fit(
     estimation = Estimation(
         Engine(model, study.task, as_published), study.series, study.group_of_session, modes, limits
     )
-    values, nll = estimation.solve()
+    values, nll, _ = found = estimation.solve()
     if not np.isfinite(nll).all():
         raise InputError(f"The learner {model.name!r} predicted NaN or infinity. Check its functions and its bounds.")
 
@@ -144,7 +144,7 @@ def fit(
         columns |= {
             label: np.where(informed[unit], column, np.nan) for label, column in ({name: columns[name]} | ends).items()
         }
-    flags = {"at_bound": estimation.at_bound(values) & (answers > 0), "identified": estimation.identified(values, nll)}
+    flags = {"at_bound": estimation.at_bound(values) & (answers > 0), "identified": estimation.identified(found)}
     bic = 2 * nll.sum() + count * np.log(answers.sum())
     return Fit(
         study.table(**columns, nll=nll, **flags),

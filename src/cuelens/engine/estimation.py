@@ -7,17 +7,36 @@ no search, as the kernel solves for it.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from cuelens.engine.engine import Engine
 from cuelens.engine.scoring import LANES
-from cuelens.engine.search import minimise, survey_size
+from cuelens.engine.search import explore, survey_size
 from cuelens.study import Series
 
 LEVELS = ("shared", "group", "individual")
 _MOST_POINTS = 2_000_000  # evaluated in one call, to bound memory
+_FLAT = 1e-3
 _INTERVAL_RISE = 1.920729  # half the 95th percentile of chi-squared with one degree of freedom
+
+
+class Optimum(NamedTuple):
+    """For each of some problems: the best values so far, their negative log-likelihood, and the worst one seen."""
+
+    values: np.ndarray
+    nll: np.ndarray
+    worst: np.ndarray
+
+    def consider(self, problems: np.ndarray, tried: np.ndarray, nll: np.ndarray) -> None:
+        """`tried` and `nll` are problems × points. A problem may be there more than once."""
+        rows, point = np.arange(len(problems)), nll.argmin(axis=1)
+        lowest, before = nll[rows, point], self.nll[problems]
+        np.minimum.at(self.nll, problems, lowest)
+        np.maximum.at(self.worst, problems, nll.max(axis=1))
+        best = rows[(lowest < before) & (lowest == self.nll[problems])][::-1]
+        self.values[problems[best]] = tried[best, point[best]]
 
 
 @dataclass(frozen=True)
@@ -28,41 +47,36 @@ class Estimation:
     modes: tuple[float | str, ...]  # of each parameter: its fixed value, or one of LEVELS
     bounds: np.ndarray  # parameters × (low, high)
 
-    def solve(self) -> tuple[np.ndarray, np.ndarray]:
-        """The best values (sessions × parameters), and each session's negative log-likelihood."""
-        values = self._search()
-        nll, scaling = self.engine.likelihoods(self.series, values[:, None], best_scaling=self._solved_scaling)
-        values[:, -1] = scaling[:, 0]
-        return values, nll[:, 0]
-
-    def best_values(self) -> np.ndarray:
-        return self.solve()[0] if self.modes[-1] == "individual" else self._search()
-
-    def _search(self) -> np.ndarray:
+    def solve(self) -> Optimum:
+        """A row for each session."""
         values = np.tile([0.0 if isinstance(mode, str) else mode for mode in self.modes], (self.series.sessions, 1))
-        for level, unit_of in enumerate(self.units):
+        for level, unit_of in enumerate(self.units[:-1]):
             if self._searched(level):
                 units, first = np.unique(unit_of, return_index=True)
-                values = self._optimise(level, units, values[first])[0][np.searchsorted(units, unit_of)]
-        return values
+                values = self._optimise(level, units, values[first]).values[np.searchsorted(units, unit_of)]
+        return self._optimise(len(LEVELS) - 1, self.units[-1], values)
 
     def at_bound(self, values: np.ndarray) -> np.ndarray:
         """For each session, whether a free parameter lies on one of its bounds."""
         distance = np.abs(values[:, self.free, None] - self.bounds[self.free]) / np.diff(self.bounds[self.free])
         return (distance < 1e-9).any(axis=(1, 2))
 
-    def identified(self, values: np.ndarray, nll: np.ndarray) -> np.ndarray:
+    def identified(self, found: Optimum) -> np.ndarray:
         """For each session, whether the data prefer each free parameter's estimate to at least one of its bounds."""
-        known = np.ones(len(values), bool)
-        if self.free:
-            probes = np.repeat(values[:, None], 2 * len(self.free), axis=1)
+        known, doubtful = np.ones(len(found.nll), bool), self.units[-1]
+        if set(self.modes) & set(LEVELS) == {"individual"} and len(self._searched(len(LEVELS) - 1)) == 1:
+            # The search has seen this parameter matter, and any scaling matters to a fit that beats chance.
+            chance = np.log(2) * self.series.total(self.series.answered)
+            doubtful = np.flatnonzero(np.minimum(found.worst, chance) - found.nll <= _FLAT)
+        if self.free and len(doubtful):
+            probes = np.repeat(found.values[doubtful, None], 2 * len(self.free), axis=1)
             for place, parameter in enumerate(self.free):
                 probes[:, 2 * place : 2 * place + 2, parameter] = self.bounds[parameter]
-            rises = self.engine.likelihoods(self.series, probes)[0] - nll[:, None]
+            rises = self.engine.likelihoods(self.series, probes, doubtful)[0] - found.nll[doubtful, None]
             for place, parameter in enumerate(self.free):
-                unit_of = self.units[LEVELS.index(str(self.modes[parameter]))]
+                unit_of = self.units[LEVELS.index(str(self.modes[parameter]))][doubtful]
                 low, high = (np.bincount(unit_of, rises[:, 2 * place + side]) for side in (0, 1))
-                known &= (np.maximum(low, high) > 1e-3)[unit_of]
+                known[doubtful] &= (np.maximum(low, high) > _FLAT)[unit_of]
         return known
 
     def interval(self, parameter: int, values: np.ndarray, nll: np.ndarray) -> np.ndarray:
@@ -76,7 +90,7 @@ class Estimation:
             tried = np.repeat(values[first], places.shape[1], axis=0)
             tried[:, parameter] = places.ravel()
             return (
-                others._optimise(level, units.repeat(places.shape[1]), tried)[1].reshape(places.shape)
+                others._optimise(level, units.repeat(places.shape[1]), tried).nll.reshape(places.shape)
                 - ceiling[:, None]
             )
 
@@ -124,33 +138,38 @@ class Estimation:
         widened = ((self.bounds[parameters] - usual) * [-1, 1] > 0).any()
         return (LANES if parameters == [len(self.modes) - 1] else learner.grid) * (32 if widened else 1)
 
-    def _optimise(self, level: int, units: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _optimise(self, level: int, units: np.ndarray, values: np.ndarray) -> Optimum:
         """The best of this level's parameters for each of `units`, given its row of `values`."""
         searched = self._searched(level)
-        grid, values, nll = self._grid(searched), values.copy(), np.empty(len(units))
-        largest = np.bincount(self.units[level]).max()
-        step = max(1, _MOST_POINTS // (survey_size(len(searched), grid) * largest))
+        grid, found = self._grid(searched), Optimum(values.copy(), np.full(len(units), np.inf), np.zeros(len(units)))
+        step = max(1, _MOST_POINTS // (survey_size(len(searched), grid) * np.bincount(self.units[level]).max()))
         for first in range(0, len(units), step):
 
             def objective(problems: np.ndarray, points: np.ndarray, first: int = first) -> np.ndarray:
                 tried = np.repeat(values[first + problems, None], points.shape[1], axis=1)
                 tried[..., searched] = self._from_unit(points, searched)
-                return self._lowest(level, units[first + problems], tried)
+                nll = self._lowest(level, units[first + problems], tried)
+                found.consider(first + problems, tried, nll)
+                return nll
 
-            part = slice(first, first + step)
-            best, nll[part] = minimise(objective, len(units[part]), len(searched), grid)
-            values[part, searched] = self._from_unit(best, searched)
-        return values, nll
+            explore(objective, len(units[first : first + step]), len(searched), grid)
+        return found
 
     def _lowest(self, level: int, units: np.ndarray, tried: np.ndarray) -> np.ndarray:
-        """Units × points: the negative log-likelihood with every lower level at its optimum."""
+        """Units × points: the negative log-likelihood with every lower level at its optimum.
+
+        For sessions, a scaling that the kernel solves for is written into `tried`.
+        """
+        if level == len(LEVELS) - 1:
+            nll, tried[..., -1] = self.engine.likelihoods(self.series, tried, units, None, self._solved_scaling)
+            return nll
         lower = next((lower for lower in range(level + 1, len(LEVELS)) if self._searched(lower)), None)
         members, owners, starts = self._members(level, len(LEVELS) - 1 if lower is None else lower, units)
         if lower is None:
             nll = self.engine.likelihoods(self.series, tried, members, owners, self._solved_scaling)[0]
         else:
             rows = tried[owners].reshape(-1, len(self.modes))
-            nll = self._optimise(lower, members.repeat(tried.shape[1]), rows)[1].reshape(len(members), -1)
+            nll = self._optimise(lower, members.repeat(tried.shape[1]), rows).nll.reshape(len(members), -1)
         return nll if len(members) == len(units) else np.add.reduceat(nll, starts)
 
     def _members(self, level: int, lower: int, units: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from cuelens.models.maths import exp, inline, logistic
 LANES = 32
 SCRATCH_ROWS = 6
 _SCALING, _NLL, _PRODUCT, _SLOPE, _CURVE, _TWIST = range(0, SCRATCH_ROWS * LANES, LANES)
+_SHORT_GAIN = 0.05
 _SAFE_PRODUCT = 1000  # factors between 1 and 2 that one product can hold
 
 
@@ -43,8 +44,8 @@ def _accumulate(margins: np.ndarray, count: int, sums: np.ndarray, derivatives: 
 def score_lanes(margins: np.ndarray, count: int, sums: np.ndarray, low: float, high: float) -> None:
     """Put each lane's negative log-likelihood in the second row of `sums`, for the scaling in its first row.
 
-    If low < high, the scaling is first set to its best value between them. The likelihood is concave in it, so
-    Halley's method, from the Newton step at zero, finds the one optimum.
+    If low < high, the scaling is set to its best value between them. The likelihood is concave in it, so Halley's
+    method finds the one optimum. A last short step is not evaluated: three derivatives foretell its result.
     """
     if low >= high:
         _accumulate(margins, count, sums, False)
@@ -55,20 +56,21 @@ def score_lanes(margins: np.ndarray, count: int, sums: np.ndarray, low: float, h
         for lane in range(LANES):
             sums[_SLOPE + lane] += margins[t, lane]
             sums[_CURVE + lane] += margins[t, lane] * margins[t, lane]
-    for lane in range(LANES):
-        sums[_PRODUCT + lane] = min(max(2 * sums[_SLOPE + lane] / sums[_CURVE + lane], low), high)
+    for lane in range(LANES):  # the optimum if the margins were normal, kept within twice Newton's step from zero
+        spread = max(sums[_CURVE + lane] - sums[_SLOPE + lane] ** 2 / max(count, 1), sums[_CURVE + lane] / 2)
+        sums[_SCALING + lane] = min(max(2 * sums[_SLOPE + lane] / spread, low), high)
     for _ in range(100):
-        for lane in range(LANES):
-            sums[_SCALING + lane] = sums[_PRODUCT + lane]
         _accumulate(margins, count, sums, True)
-        largest_gain = 0.0
+        unsettled = 0
         for lane in range(LANES):
             scaling, slope, curve = sums[_SCALING + lane], sums[_SLOPE + lane], sums[_CURVE + lane] + 1e-300
-            newton = slope / curve
-            step = newton / max(1.0 - 0.5 * newton * sums[_TWIST + lane] / curve, 0.5)
-            sums[_PRODUCT + lane] = min(max(scaling + step, low), high)
-            largest_gain = max(largest_gain, (sums[_PRODUCT + lane] - scaling) * slope)
-        if largest_gain < 1e-6:
+            newton, twist = slope / curve, sums[_TWIST + lane] / curve
+            step = min(max(scaling + newton / max(1.0 - 0.5 * newton * twist, 0.5), low), high) - scaling
+            gain, short = step * slope, abs(step * twist) < 0.1
+            unsettled += gain > (_SHORT_GAIN if short else 1e-7)
+            sums[_SCALING + lane] = min(max(scaling + step, low), high)
+            sums[_NLL + lane] -= gain - curve * step * step * (0.5 - step * twist / 6) if short else 0.0
+        if not unsettled:
             break
 
 

@@ -12,20 +12,19 @@ import numpy as np
 from cuelens.engine.scoring import LANES
 
 Objective = Callable[[np.ndarray, np.ndarray], np.ndarray]
-_FLAT_ENOUGH = 0.02  # a rise to the neighbouring points below which a parabola finds the minimum
+_FLAT_ENOUGH = 2e-3  # a rise to the neighbouring points, which bounds how far the minimum can lie below
+_AROUND = np.append(np.linspace(-1, 1, LANES - 1) ** 3, 1)  # crowded near the place where the minimum is expected
 _DIFFERENCE = 1e-3  # the step of finite differences
 
 
-def minimise(objective: Objective, problems: int, dimensions: int, grid: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each problem's best point and its value: a survey of the whole cube, then a refinement of each hollow."""
+def explore(objective: Objective, problems: int, dimensions: int, grid: int) -> None:
+    """Survey the whole cube, then refine each hollow. The objective is to keep the best point that it is given."""
     if dimensions == 0:
-        return np.empty((problems, 0)), objective(np.arange(problems), np.empty((1, 1, 0)))[:, 0]
-    with np.errstate(invalid="ignore"):  # a learner that overflows scores infinity
+        objective(np.arange(problems), np.empty((1, 1, 0)))
+        return
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):  # a learner that overflows scores infinity
         search = _search_line if dimensions == 1 else _search_cube
-        owners, points, values = search(objective, problems, dimensions, survey_size(dimensions, grid))
-    order = np.lexsort((values, owners))
-    best = order[np.searchsorted(owners[order], np.arange(problems))]
-    return points[best], values[best]
+        search(objective, problems, dimensions, survey_size(dimensions, grid))
 
 
 def survey_size(dimensions: int, grid: int) -> int:
@@ -39,39 +38,43 @@ def sobol(count: int, dimensions: int) -> np.ndarray:
     return qmc.Sobol(dimensions, scramble=False).random(count) + 0.5 / count
 
 
-def _search_line(objective: Objective, problems: int, _: int, size: int) -> tuple[np.ndarray, ...]:
+def _search_line(objective: Objective, problems: int, _: int, size: int) -> None:
     grid = np.linspace(0, 1, size)
     values = objective(np.arange(problems), grid[None, :, None])
-    walled = np.pad(values, ((0, 0), (1, 1)), mode="reflect")
-    left, right = walled[:, :-2], walled[:, 2:]
+    walled = np.pad(values, ((0, 0), (2, 2)), mode="reflect")
+    left, right = walled[:, 1:-3], walled[:, 3:-1]
     # A hollow can hide a value at most as far below its floor as its walls are above it.
     promising = 2 * values - np.maximum(left, right) <= values.min(axis=1, keepdims=True)
     hollow = (values < left) & (values <= right) & promising
     hollow[np.arange(problems), values.argmin(axis=1)] = True
     owners, index = np.nonzero(hollow)
 
-    centre, reach = grid[index], grid[1]
-    floor, active = values[owners, index], np.arange(len(owners))
-    while len(active) and reach > 1e-7:
-        low, high = np.maximum(centre[active] - reach, 0), np.minimum(centre[active] + reach, 1)
-        spacing, rows = (high - low) / (LANES - 1), np.arange(len(active))
-        points = np.linspace(low, high, LANES, axis=1)
-        values = objective(owners[active], points[..., None])
+    low, high = grid[np.maximum(index - 1, 0)], grid[np.minimum(index + 1, size - 1)]
+    centre = (grid[index] + grid[1] * _vertex(walled[owners[:, None], index[:, None] + np.arange(5)])).clip(0, 1)
+    for _ in range(12):
+        points = centre[:, None] + _AROUND * np.where(_AROUND < 0, (centre - low)[:, None], (high - centre)[:, None])
+        values, rows = objective(owners, points[..., None]), np.arange(len(owners))
         lowest = values.argmin(axis=1)
-        middle = lowest.clip(1, LANES - 2)
-        before, at, after = (values[rows, middle + side] for side in (-1, 0, 1))
-        settled = ~(np.maximum(before, after) - values[rows, lowest] > _FLAT_ENOUGH)
-        bend = before - 2 * at + after
-        shift = np.divide(before - after, 2 * bend, out=np.full(len(rows), np.inf), where=bend > 1e-12)
-        vertex = settled & (np.abs(shift) < 0.95)
-        shift = np.where(vertex, shift, 0)
-        centre[active] = np.where(vertex, low + spacing * (middle + shift), points[rows, lowest])
-        floor[active] = np.where(vertex, at - bend * shift**2 / 2, values[rows, lowest])
-        active, reach = active[~settled], reach * 2 / (LANES - 1)
-    return owners, centre[:, None], floor
+        centre = points[rows, lowest]
+        below, above = (points < centre[:, None]).sum(axis=1) - 1, (points <= centre[:, None]).sum(axis=1)
+        below, above = below.clip(0, None), above.clip(None, LANES - 1)
+        steep = np.maximum(values[rows, below], values[rows, above]) - values[rows, lowest] > _FLAT_ENOUGH
+        owners, centre, low, high = (each[steep] for each in (owners, centre, points[rows, below], points[rows, above]))
+        if not len(owners):
+            break
 
 
-def _search_cube(objective: Objective, problems: int, dimensions: int, size: int) -> tuple[np.ndarray, ...]:
+def _vertex(values: np.ndarray) -> np.ndarray:
+    """Where the quartic through five evenly spaced values is lowest, in steps from the middle one."""
+    _, a, b, c, d = np.linalg.inv(np.vander(np.arange(-2.0, 3), increasing=True)) @ values.T
+    place = np.zeros(len(values))
+    for _ in range(3):
+        slope, bend = a + place * (2 * b + place * (3 * c + place * 4 * d)), 2 * b + place * (6 * c + place * 12 * d)
+        place = np.nan_to_num(place - slope / np.abs(bend)).clip(-0.8, 0.8)
+    return place * (values[:, 1] != values[:, 3])
+
+
+def _search_cube(objective: Objective, problems: int, dimensions: int, size: int) -> None:
     survey = sobol(size, dimensions)
     values = objective(np.arange(problems), survey[None])
     corner = (survey[:, :3] > 0.5) @ 2 ** np.arange(min(dimensions, 3))
@@ -89,7 +92,6 @@ def _search_cube(objective: Objective, problems: int, dimensions: int, size: int
         points[active[better]], floor[active[better]] = tries[rows, lowest][better], values[rows, lowest][better]
         if not len(active := active[gain > 1e-6]):
             break
-    return owners, points, floor
 
 
 def _newton_steps(objective: Objective, owners: np.ndarray, points: np.ndarray) -> np.ndarray:

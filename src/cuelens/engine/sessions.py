@@ -67,7 +67,7 @@ def sweep(
             for lane in range(used):
                 results[job, first + lane, 0], results[job, first + lane, 1] = sums[LANES + lane], sums[lane]
         if len(forecast):
-            count = 0
+            count = np.int64(0)
             for t in range(offsets[session], offsets[session + 1]):
                 if responses[t] != MISSING:
                     forecast[t], chances[count] = chances[count], 0.0

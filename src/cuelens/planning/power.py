@@ -174,7 +174,7 @@ def _rejections(
         estimation = Estimation(
             Engine(learner, agent.task), series, np.zeros(series.sessions, int), modes, parameter_bounds(learner, None)
         )
-        estimates = dict(zip(learner.ranges, estimation.best_values().T))
+        estimates = dict(zip(learner.ranges, estimation.solve().values.T))
         p += [rank_sum(*split(estimates[name]))[1] for name in fitted]
     p.append(welch(count_switches(series, Method(agent.strategies.answers))))
     return (np.array(p) < alpha).sum(axis=1)
