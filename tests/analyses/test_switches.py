@@ -58,6 +58,12 @@ def test_parameters_are_recovered_by_group():
     assert list(found["start_random"]) == pytest.approx([0.91, 0.09], abs=0.1)
 
 
+def test_the_pace_of_switching_is_learned_from_the_study():
+    steady = cl.find_switches(cl.simulate("switching", 300, naivety=0, seed=3)).pace["pace"]
+    early = cl.find_switches(cl.simulate({1: "weak_sun", 35: "weak_rain"}, 100, seed=3)).pace["pace"]
+    assert steady.between(0.5, 1.6).all() and early.idxmax() == 3 and early[3] > 5 * early[10:].max()
+
+
 def test_on_the_papers_protocol_exact_inference_beats_the_windows():
     exact = cl.monte_carlo(runs=6000).switches.set_index("method").loc["exact"]
     assert exact["within_2"] >= 0.6 and exact["false_alarms"] <= 0.06

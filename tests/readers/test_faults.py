@@ -113,6 +113,17 @@ def test_the_account_tells_of_everything_odd(table, read):
         assert words in account
 
 
+@pytest.mark.parametrize("written", [["1,080.5", "99.25"], ["1.080,5", "99,25"], ["1\xa0080,5", "99,25"]])
+def test_a_covariate_may_have_thousands_marks(study, written):
+    found = cl.read(study.trials, participants=study.participants.assign(income=written * 7))
+    assert list(found.participants["income"][:2]) == [1080.5, 99.25]
+
+
+def test_a_remark_in_a_column_of_numbers_is_pointed_out(study):
+    found = cl.read(study.trials, participants=study.participants.assign(iq=[100] * 13 + ["not done"]))
+    assert "row 14 holds 'not done'" in repr(found)
+
+
 def test_inverted_responses_are_pointed_out(table, read, study):
     assert "look inverted" in repr(read(table.assign(response=flipped(table["response"], table["trial"] > 0))))
     assert "inverted" not in repr(read(table))

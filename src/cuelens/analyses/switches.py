@@ -10,6 +10,7 @@ from cuelens.analyses.design import Bounds, Design
 from cuelens.analyses.result import Drawing, Result
 from cuelens.engine import markov
 from cuelens.engine.markov import Chain
+from cuelens.engine.placing import place_switches
 from cuelens.engine.windows import runs
 from cuelens.errors import check_choice, check_number
 from cuelens.models.strategies import Strategies, usable_strategies
@@ -41,24 +42,20 @@ class Switching(Result):
     def switches(self) -> pd.DataFrame:
         """`low` to `high` is a 95% credible interval for `trial`, and `probability` is that of a switch within it."""
         study, names = self.design.study, pd.Series(self.strategies.names).array
-        found = markov.locate(study.series, self.strategies.answers, self.chain)
-        row, low, high, _, before, after = found.T.astype(np.int64)
-        trial = study.series.trial.astype(np.int64)
-        session = np.searchsorted(study.series.offsets, row, "right") - 1
-        return study.table(
-            session,
-            trial=trial[row],
-            low=trial[low],
-            high=trial[high],
-            probability=found[:, 3].clip(0, 1),
-            before=names[before],
-            after=names[after],
-        )
+        found = place_switches(study.series, self.strategies.answers, self.chain)
+        where = {"trial": found.trial, "low": found.low, "high": found.high, "probability": found.probability}
+        return study.table(found.session, **where, before=names[found.before], after=names[found.after])
 
     @cached_property
     def parameters(self) -> pd.DataFrame:
         """Those behind this result. `start_*` is the probability of beginning with each strategy."""
         return self._parameters(self.chain)
+
+    @cached_property
+    def pace(self) -> pd.DataFrame:
+        """How the switch rate changes over a session, as a multiple of its mean. A fixed rate is steady."""
+        start = 1 + markov.STRETCH * np.arange(len(self.chain.pace))
+        return pd.DataFrame({"start": start, "stop": start + markov.STRETCH - 1, "pace": self.chain.pace})
 
     @cached_property
     def by_group(self) -> pd.DataFrame:
@@ -152,8 +149,8 @@ def find_switches(
     units = [levels.get(str(mode)) for mode in (consistency, switch_rate, start)]
     if any(unit is not None for unit in units):
         chain = markov.estimate(series, strategies.answers, chain, units)
-    totals, beliefs = markov.smooth(series, strategies.answers, chain, posterior=True)
+    totals, switched, beliefs = markov.smooth(series, strategies.answers, chain, posterior=True)
     sessions = study.table(
-        p_switch=(1 - totals[:, markov.NO_SWITCH]).clip(0, 1), expected_switches=totals[:, markov.SWITCHES]
+        p_switch=(1 - totals[:, markov.NO_SWITCH]).clip(0, 1), expected_switches=series.total(switched)
     )
     return Switching(sessions, design, strategies, chain, beliefs, notes=(CONDITIONAL, *strategies.notes))

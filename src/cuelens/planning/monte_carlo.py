@@ -10,6 +10,7 @@ from cuelens import figures
 from cuelens.analyses.result import Drawing, Result
 from cuelens.engine import markov, windows
 from cuelens.engine.dealing import deal_series, follow, respond, switching_path
+from cuelens.engine.placing import place_switches
 from cuelens.engine.windows import AIC_MARGIN, WINDOW, Method, Stretches
 from cuelens.errors import check_count
 from cuelens.models.strategies import CLUSTERS, CONSISTENCY, RANDOM, usable_strategies
@@ -208,16 +209,9 @@ def _window_switches(series: Series, method: Method, adoptions: bool = False) ->
 
 def _exact_switches(series: Series, answers: np.ndarray) -> windows.Switches:
     chain = markov.estimate(series, answers, markov.first_guess(series, answers), [np.zeros(series.sessions, int)] * 3)
-    row, low, high, _, before, after = markov.locate(series, answers, chain).T.astype(int)
+    session, trial, low, high, before, after, _ = place_switches(series, answers, chain)
     return windows.Switches(
-        series.owner[row],
-        series.trial[row],
-        series.trial[low],
-        series.trial[high],
-        np.ones(len(row), bool),
-        before,
-        after,
-        np.zeros(len(row), bool),
+        session, trial, low, high, np.ones(len(trial), bool), before, after, np.zeros(len(trial), bool)
     )
 
 

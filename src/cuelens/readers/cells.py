@@ -9,6 +9,10 @@ import pandas as pd
 
 BLANKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-", "--", "–", "—", ".", "[]", "undefined"}
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# Thousands, where the marks cannot be mistaken: 1,234.5 and 1.234,5 and 1 234.
+_GROUPED = re.compile(
+    r"-?[1-9]\d{0,2}(?:(,)(?:\d{3},)*\d{3}\.\d+|(\.)(?:\d{3}\.)*\d{3},\d+|(\s)(?:\d{3}\s)*\d{3}(?:[.,]\d+)?)"
+)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -55,9 +59,9 @@ class Cells(NamedTuple):
     def typed(self) -> Any:
         """Numbers if every cell is one, otherwise text. `007` and `1,234` stay text, as they may be neither."""
         filled = [label for label in self.present() if key(label) not in BLANKS]
-        commas = [label for label in filled if "," in label]
+        commas = [label for label in filled if "," in label and "." not in label]
         thousands = commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", label) for label in commas)
-        if thousands or any(not _NUMBER.fullmatch(label) or re.match(r"0\d|\d{16}", label) for label in filled):
+        if thousands or any(np.isnan(as_number(label)) or re.match(r"0\d|\d{16}", label) for label in filled):
             return self.relabel(lambda label: "" if label.casefold() == "n/a" else label).texts()
         numbers = self.map(as_number, float)
         whole = all(label.lstrip("+-").isdigit() for label in filled) and (np.abs(numbers) < 2**53).all()
@@ -80,6 +84,8 @@ def escape(text: Any) -> Any:
 
 def as_number(label: str) -> float:
     label = label.replace("−", "-")
+    if not _NUMBER.fullmatch(label) and (grouped := _GROUPED.fullmatch(label)):
+        label = label.replace(grouped[grouped.lastindex or 0], "")
     return float(label.replace(",", ".")) if _NUMBER.fullmatch(label) else np.nan
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cuelens.errors import listing
-from cuelens.readers.cells import Cells, key
+from cuelens.readers.cells import BLANKS, Cells, as_number, key
 from cuelens.readers.columns import no_column
 from cuelens.readers.formats import Sheet
 from cuelens.readers.mapping import Mapping
@@ -47,6 +47,7 @@ def listed_people(sheets: list[Sheet], ids: list[str], mapping: Mapping, account
     columns = {"group": rows["group"].texts()} if "group" in rows else {}
     table = pd.DataFrame({name: rows.extra(name) for name in others} | columns, index=rows["participant"].texts())
     for name in table:
+        _note_stray_text(rows, name, table[name])
         rows.refuse(
             table[name].groupby(level=0).transform("nunique").to_numpy() > 1,
             f"this participant has more than one value of {name!r}. Give each person one row.",
@@ -54,6 +55,19 @@ def listed_people(sheets: list[Sheet], ids: list[str], mapping: Mapping, account
     if absent := [label for label in ids if label not in table.index]:
         account.append(f"The table of participants has no row for {listing(absent)}.")
     return table.groupby(level=0, sort=False).first()
+
+
+def _note_stray_text(rows: Rows, name: str, column: pd.Series) -> None:
+    """One remark in a column of numbers makes all of it text."""
+    if column.dtype.kind not in "biuf" and name != "group":
+        cells = Cells.of(column)
+        number = cells.map(lambda label: np.isfinite(as_number(label)))
+        stray = ~number & ~cells.among(BLANKS)
+        if 0 < stray.sum() < number.sum():
+            where = f"{rows.where(int(stray.argmax()))} holds {cells.at(int(stray.argmax()))!r}"
+            rows.account.append(
+                f"The covariate {name!r} is read as text, since {where}. To have it tested, empty or correct that cell."
+            )
 
 
 def make_participants(rows: Rows, listed: pd.DataFrame, extras: dict[str, object], mapping: Mapping) -> pd.DataFrame:

@@ -69,7 +69,12 @@ function choice(buttons, keys = [], limit = 0) {
 const onwards = (disabled = false) => element("button", { id: "continue", disabled }, say("continue"));
 const word = (outcome) => say(outcome ? "second" : "first");
 const cards = (places) => pictures.stimulus(settings.story, places, (number) => say("card", { number: number + 1 }));
-const told = (outcome) => [...pictures.outcome(settings.outcomes[outcome]), element("span", {}, say("outcome", { outcome: word(outcome) }))];
+
+/** The outcome, if there is one, with any verdict on a line of its own. */
+function told(outcome, ...verdict) {
+  const lines = outcome === null ? [] : [element("div", {}, say("outcome", { outcome: word(outcome) }))];
+  return [...pictures.outcome(settings.outcomes[outcome]), element("div", {}, ...lines, element("div", { className: "verdict" }, ...verdict))];
+}
 
 async function message(text) {
   const button = onwards();
@@ -102,7 +107,7 @@ async function trial(step) {
   if (reply.stored && !watching && (reply.outcome !== null || response === null)) {
     const correct = response === reply.outcome;
     const verdict = response === null ? [say("too_slow")] : [pictures.mark(correct), say(correct ? "correct" : "wrong")];
-    part("feedback").replaceChildren(...(reply.outcome === null ? [] : told(reply.outcome)), ...verdict);
+    part("feedback").replaceChildren(...told(reply.outcome, ...verdict));
     await sleep(settings.feedback_seconds);
   }
   return reply.step;
