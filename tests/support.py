@@ -29,7 +29,7 @@ block = 20
 
 def same_trials(study, expected, columns=TIDY):
     def plain(table):
-        return table[columns].astype(object).fillna("").astype(str).reset_index(drop=True)
+        return table[columns].astype(object).where(table[columns].notna(), "").astype(str).reset_index(drop=True)
 
     pd.testing.assert_frame_equal(plain(study.trials), plain(getattr(expected, "trials", expected)))
 

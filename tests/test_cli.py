@@ -31,6 +31,7 @@ def test_the_demo_says_that_it_is_simulated_and_has_every_section(run):
 def test_a_bad_file_gets_one_message_and_status_2(run, text, message):
     Path("bad.csv").write_text(text, encoding="utf-8")
     status, output = run("analyze", "bad.csv")
+    output = output.lstrip()
     assert status == 2 and output.startswith("Error: bad.csv") and message in output and output.count("\n") == 1
     assert not Path("report").exists()
 
@@ -54,7 +55,8 @@ def test_simulated_data_go_through_analyze_without_a_utf8_locale(run):
         "0.05",
     ]
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "ascii"}
-    assert b"Within your bound" in subprocess.check_output(command, env=os.environ | ascii_only)
+    output = subprocess.check_output(command, env=os.environ | ascii_only)
+    assert b"Within your bound of +/-0.05" in output and b"etap2" in output
     assert "ä (4)" in Path("report/report.html").read_text(encoding="utf-8")
 
 

@@ -20,6 +20,7 @@ LAYERS = [
     "study",
     "task",
     "progress",
+    "console",
     "errors",
     "limits",
 ]

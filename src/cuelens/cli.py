@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 import cuelens as cl
 from cuelens import progress
+from cuelens.console import printable
 from cuelens.errors import InputError
 
 app = typer.Typer(
@@ -44,13 +45,10 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Das
 
 def main() -> None:
     gc.set_threshold(200_000)  # at the default, collecting takes half of the time of compiling and drawing
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(AttributeError):
-            stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(printable(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)
 
 
@@ -96,6 +94,7 @@ def analyze(
     ] = None,
     controls: Annotated[str | None, Option(help="The group against which single cases are tested.")] = None,
     people: Annotated[str | None, Option(help="Whom figures of single people show: ids separated by commas.")] = None,
+    exclude: Annotated[str | None, Option(help="People to leave out: ids separated by commas.")] = None,
     as_published: Annotated[bool, Option("--as-published", help="Repeat the papers' conventions.")] = False,
     all_tables: Annotated[bool, Option("--all-tables", help="Also save tables of over 100,000 rows.")] = False,
     seed: Seed = 0,
@@ -107,6 +106,7 @@ def analyze(
     }
     with _working(out):
         study = _read(sources, task, columns, mapping, participants, ratings)
+        study = study.without(_list(exclude)) if exclude else study
     _tell(*study.describe(), "")
     with _working(out):
         report = cl.analyze(
@@ -139,7 +139,7 @@ def import_(
     from cuelens.readers.writing import write_new
 
     if draft:
-        write_new({draft: cl.draft_mapping(sources, mapping).encode()})
+        write_new({draft: cl.draft_mapping(sources, mapping, _pairs(columns)).encode()})
         _tell(f"Wrote {draft}. Correct it, then run this again with --mapping in place of --draft.")
         return
     with _working():
@@ -325,9 +325,10 @@ def _read(
     participants: Path | None,
     ratings: Path | None,
 ) -> Any:
-    named = {role: _list(name) if role == "cards" else name for role, name in _pairs(columns).items()}
     source = sources[0] if len(sources) == 1 else sources
-    return cl.read(source, task=task, columns=named, mapping=mapping, participants=participants, ratings=ratings)
+    return cl.read(
+        source, task=task, columns=_pairs(columns), mapping=mapping, participants=participants, ratings=ratings
+    )
 
 
 def _save(out: Path, compute: Any, /, **settings: Any) -> None:
@@ -339,7 +340,7 @@ def _save(out: Path, compute: Any, /, **settings: Any) -> None:
 def _tell(*lines: str, page: Path | None = None, files: list[Path] | None = None) -> None:
     written = [f"Wrote {path}" for path in (files or [])[:5]] + ["and more."] * (len(files or []) > 5)
     text = "\n".join([*lines, *written, *[f"\nOpen {page} in a browser."] * bool(page)])
-    print("".join(char if char.isprintable() or char == "\n" else "?" for char in text), flush=True)
+    print(printable(text), flush=True)
 
 
 @contextmanager

@@ -21,6 +21,11 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     return ", ".join(texts[:most]) + rest
 
 
+def as_names(given: Any) -> list[Any]:
+    """One name or several, as a list."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 def check_choice(kind: str, name: object, known: Iterable[str]) -> None:
     known = list(known)
     if not isinstance(name, str) or name not in known:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuelens.errors import InputError, NotEnoughData, check_choice, listing
+from cuelens.console import printable
+from cuelens.errors import InputError, NotEnoughData, as_names, check_choice, listing
 from cuelens.task import Task, pattern_codes
 
 KEYS = ["participant", "session"]
@@ -49,6 +50,20 @@ class Series(NamedTuple):
     @property
     def answered(self) -> np.ndarray:
         return self.response != MISSING
+
+    @property
+    def answers(self) -> np.ndarray:
+        """How many responses each session has."""
+        return self.total(self.answered)
+
+    @property
+    def last_answers(self) -> np.ndarray:
+        """The trial of each session's last response, or 0."""
+        return np.maximum.reduceat(self.trial * self.answered, self.offsets[:-1])
+
+    def rows_after(self, session: np.ndarray, trial: np.ndarray) -> np.ndarray:
+        """The row that follows each of these trials, or would if the file had it."""
+        return np.searchsorted(self.owner * 2**20 + self.trial, session * 2**20 + trial, "right")
 
     def answered_in(self, rows: slice) -> np.ndarray:
         return self.response[rows] != MISSING
@@ -141,11 +156,15 @@ class Study:
         if not self.series.answered.any():
             raise NotEnoughData("No trial has a response, so there is nothing to analyse.")
 
+    def answered_only(self, rows: np.ndarray) -> "Study":
+        """The same study, as if the other rows had been missed."""
+        return replace(self, trials=self.trials.assign(response=self.trials["response"].where(rows)))
+
     def select(self, participants: Iterable[str] | None = None, *, group: str | None = None) -> "Study":
         """The same study with only these participants, or only this group."""
         people = self.participants
         if participants is not None:
-            wanted = [participants] if isinstance(participants, str) else list(participants)
+            wanted = as_names(participants)
             if unknown := set(wanted) - set(people["participant"]):
                 check_choice("participant", min(unknown, key=str), people["participant"])
             people = people[people["participant"].isin(wanted)]
@@ -163,6 +182,15 @@ class Study:
         note = f"Only {len(people):,} of the {len(self.participants):,} people were selected."
         return replace(self, **kept, account=(*self.account, note))
 
+    def without(self, participants: Iterable[str]) -> "Study":
+        """The same study with these participants left out."""
+        ids, unwanted = self.participants["participant"], as_names(participants)
+        self.select(unwanted)  # to refuse an id that is not there
+        return replace(
+            self.select(ids[~ids.isin(unwanted)]),
+            account=(*self.account, f"Left out on request: {listing(unwanted, 100)}."),
+        )
+
     def describe(self) -> list[str]:
         """The account of the data, in sentences."""
         series, sizes = self.series, self.participants["group"].value_counts()
@@ -175,7 +203,7 @@ class Study:
             f"Missed responses: {(~series.answered).sum():,}. "
             f"Trials without feedback: {(series.outcome == MISSING).sum():,}.",
         ]
-        answers, seconds = series.total(series.answered), series.total(series.response == 1)
+        answers, seconds = series.answers, series.total(series.response == 1)
         oddities = {
             "Never answered": answers == 0,
             "Always gave one answer": (answers > 1) & ((seconds == 0) | (seconds == answers)),
@@ -186,7 +214,7 @@ class Study:
         return [*lines, *self.account]
 
     def __repr__(self) -> str:
-        return "\n".join(self.describe())
+        return printable("\n".join(self.describe()))
 
 
 def session_labels(table: pd.DataFrame) -> pd.Series:

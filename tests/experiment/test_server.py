@@ -53,7 +53,7 @@ def test_a_repeated_request_a_second_tab_and_a_used_id_change_nothing(server, ru
     assert answer(server, link, 1, 0).json() == first.json()
     for stale in (answer(server, link, 1, 1), answer(server, link, 5, 1)):
         assert (stale.status_code, stale.json()["outcome"], stale.json()["step"]["trial"]) == (409, None, 2)
-    for used in (["p1", "patient"], ["P1", "patient", 2], ["p1", "control", 2]):
+    for used in (["p1", "patient"], ["P1", "patient", 2], ["p1", "control", 2], ["0p1", "patient", 2], ["p2"]):
         with pytest.raises(httpx.HTTPStatusError):
             server.link(*used)
     assert "trials.csv" in zipfile.ZipFile(io.BytesIO(server.http.get(server.page + "download").content)).namelist()
@@ -113,3 +113,11 @@ def test_a_file_is_kept_from_another_task_an_older_cuelens_and_other_programs(tm
     with pytest.raises(cl.InputError, match="cannot be used"):
         Store(path)
     assert path.read_bytes() == b"someone's notes"
+
+
+def test_a_deck_of_single_cards_is_read_back_as_it_was_dealt(tmp_path):
+    (tmp_path / "t.toml").write_text('outcomes = ["a", "b"]\n[patterns]\n10 = [1, 4]\n01 = [4, 1]', encoding="utf-8")
+    store = Store(tmp_path / "s.sqlite", cl.load_task(tmp_path / "t.toml"))
+    cards = store.state(token := store.start("p1"))["step"]["cards"]
+    store.answer(token, 1, 0, 400)
+    assert store.study().trials[["card1", "card2"]].to_numpy().tolist() == [cards]

@@ -160,3 +160,17 @@ def test_a_learner_that_peeks_or_overruns_its_state_is_refused(study):
         cl.Learner("typo", start, predict, lambda weights, rat: None, {"rate": (0, 1)})
     with pytest.raises(cl.InputError, match="outside an array"):
         cl.fit(study, cl.Learner("short", lambda task: np.zeros(3), predict, update, {"rate": (0, 1)}))
+
+
+@pytest.mark.parametrize(
+    ("functions", "message"),
+    [
+        ((predict, lambda weights, outcome, rate: weights + rate * outcome), "in place"),
+        ((predict, lambda weights, cards, outcome, rate: update(weights, cards, outcome == "rain", rate)), "0 or 1"),
+        ((predict, lambda weights, cards, rate: rate * cards), "cards is a tuple"),
+        ((lambda weights, cards: cl.logistic(predict(weights, cards)), update), "Return log-odds"),
+    ],
+)
+def test_the_usual_slips_in_a_learner_are_named(study, functions, message):
+    with pytest.raises(cl.InputError, match=message):
+        cl.fit(study, cl.Learner("slip", start, *functions, {"rate": (0, 1)}))

@@ -27,7 +27,7 @@ def test_each_session_has_the_decks_exact_frequencies(study):
 def test_a_simulated_learner_answers_with_its_own_probabilities():
     study = cl.simulate("habit", 300, seed=2)
     chances = cl.fit(study, "habit", **study.truth.iloc[0, 4:]).trials["p_second"]
-    bins = pd.qcut(chances, 5)
+    bins = pd.qcut(chances, 5, labels=False)
     assert list((study.trials["response"] == "rain").groupby(bins).mean()) == pytest.approx(
         list(chances.groupby(bins).mean()), abs=0.015
     )

@@ -225,3 +225,31 @@ def test_no_bytes_raise_anything_but_an_input_error(tmp_path_factory, data, suff
     (path := tmp_path_factory.getbasetemp() / f"bytes{suffix}").write_bytes(data)
     with pytest.raises(cl.InputError):
         cl.read(path)
+
+
+def test_ids_stay_text_in_a_large_file(read):
+    table = cl.simulate("random", 60).trials
+    ids = table["participant"].str.replace("sim", "0").replace({"001": "1.1", "002": "1.10"})
+    assert list(read(table.assign(participant=ids)).participants["participant"][:3]) == ["1.1", "1.10", "003"]
+
+
+def test_a_false_start_is_not_joined_to_the_session(study):
+    one = study.trials[:200].drop(columns="trial")
+    with pytest.raises(cl.InputError, match="in two files"):
+        cl.read([one[:30], one])
+
+
+def test_a_spreadsheet_of_people_may_lose_the_zeros_and_name_columns_its_own_way(study):
+    trials = study.trials.assign(participant=study.trials["participant"].str.replace("sim", "0")).drop(columns="group")
+    people = pd.DataFrame({"Study No.": range(1, 15), "Status": study.participants["group"], "Age": 60})
+    assert "No column gives the group" in repr(cl.read(trials, participants=people))
+    found = cl.read(trials, participants=people, columns={"group": "Status"})
+    assert found.participants.iloc[-1].tolist() == ["014", "patient", 60] and "'1' as '001'" in repr(found)
+    with pytest.raises(cl.InputError, match="no column for 'Stat'"):
+        cl.read(trials, participants=people, columns={"group": "Stat"})
+
+
+def test_ratings_on_two_scales_are_refused(study):
+    scale = np.where(study.ratings["participant"] == "sim03", 1, 100)
+    with pytest.raises(cl.InputError, match="one scale"):
+        cl.read(study.trials, ratings=study.ratings.assign(probability=study.ratings["probability"] * scale))

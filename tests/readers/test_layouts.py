@@ -51,6 +51,17 @@ def psychopy(table, folder):
     return folder, {"mapping": {"response": {"f": "sun", "j": "rain"}}}
 
 
+def psychopy_loops(table, folder):
+    for name, own in people(table):
+        counters = {"blocks.thisN": (own["trial"] - 1) // 50, "trials.thisN": (own["trial"] - 1) % 50}
+        main = own[[*CARDS, "outcome"]].assign(**counters, **{"resp.keys": own["response"]})
+        practice = own[[*CARDS, "outcome"]][:3].assign(**{"practice.thisN": [0, 1, 2], "prac_resp.keys": "sun"})
+        pd.concat([practice.astype(object), main.astype(object)]).assign(participant=name).to_csv(
+            folder / f"{name}.csv", index=False
+        )
+    return folder, {}
+
+
 def jspsych_screens(name, own):
     yield {"trial_type": "instructions", "subject": name}
     for shown, outcome, response in zip(numbers(own), own["outcome"], own["response"]):
@@ -243,6 +254,7 @@ def ids_in_file_names(table, folder):
 
 LAYOUTS = [
     psychopy,
+    psychopy_loops,
     jspsych_json,
     jspsych_csv,
     inquisit,

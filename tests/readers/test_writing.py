@@ -58,3 +58,10 @@ def test_a_draft_lists_what_needs_deciding_and_is_valid_toml(study):
     )
     assert tomllib.loads(draft)["columns"]["participant"] == "subj"
     assert '"q"' in draft and '"p"' in draft
+
+
+def test_companions_are_found_however_the_file_is_named(clinic, tmp_path):
+    study = cl.simulate("delta", 2, task=clinic, ratings=True)
+    path = cl.export(study, tmp_path / "study.csv")[0]
+    for source in (path, [path], tmp_path):
+        assert (cl.read(source).task.name, len(cl.read(source).ratings)) == ("clinic", len(study.ratings))

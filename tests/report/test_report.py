@@ -27,8 +27,12 @@ def test_every_analysis_takes_ragged_data_and_users_text_stays_text(ragged, tmp_
     )
     assert "<b>x" not in page and "<i>$" not in page and escape("<b>x</b>") in page
     assert "'=1+1" in (tmp_path / "out/tables/fit_estimates.csv").read_text(encoding="utf-8")
-    labels = " ".join(ElementTree.parse(tmp_path / "out/figures/strategy_timelines.svg").getroot().itertext())
+    labels = " ".join(
+        ElementTree.parse(tmp_path / "out/figures/strategies_strategy_timelines.svg").getroot().itertext()
+    )
     assert r"$\frac$" in labels and "<b>x</b>" in labels
+    drawn = sum(len(section.result.drawings()) for section in report.sections if section.result)
+    assert len(list(tmp_path.glob("out/figures/*.pdf"))) == drawn
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
 
 
@@ -80,7 +84,7 @@ class TestSaving:
         assert (
             set(files)
             == {*record["files"], "cuelens.json"}
-            >= {"report.html", "figures/learning_curves.svg", "figures/learning_curves.pdf"}
+            >= {"report.html", "figures/performance_learning_curves.svg", "figures/performance_learning_curves.pdf"}
         )
         assert (record["version"], record["settings"]["seed"], record["trials_sha256"]) == (
             cl.__version__,
@@ -97,7 +101,7 @@ class TestSaving:
     def test_a_new_report_replaces_the_old_and_leaves_other_files(self, saved, other):
         (saved / "tables/mine.csv").write_bytes(b"mine")
         other.save(saved)
-        assert (saved / "tables/mine.csv").read_bytes() == b"mine" and not (saved / "figures/cases.svg").exists()
+        assert (saved / "tables/mine.csv").read_bytes() == b"mine" and not (saved / "figures/cases_cases.svg").exists()
 
     @pytest.mark.parametrize("name", ["report.html", "cuelens.json", "tables/performance_blocks.csv"])
     def test_a_file_that_cuelens_did_not_write_is_never_overwritten(self, saved, other, name):
@@ -123,3 +127,14 @@ class TestSaving:
         with pytest.raises((KeyboardInterrupt, cl.InputError)):
             other.save(saved)
         assert contents(saved) == before
+
+
+def test_a_report_inside_a_folder_of_data_hides_no_data_and_deletes_none(study, tmp_path):
+    for group in study.groups:
+        cl.export(study.select(group=group), tmp_path / group / "lab.csv")
+    report = cl.analyze(study, sections="least_squares")
+    report.save(tmp_path / "patient", also={"data/copy.csv": b"a,b"})
+    report.save(tmp_path / "patient")
+    assert (tmp_path / "patient/data/copy.csv").exists()
+    found = cl.read(tmp_path)
+    assert (len(found.participants), len(found.ratings)) == (14, len(study.ratings))

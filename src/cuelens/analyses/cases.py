@@ -1,16 +1,19 @@
 """Is this one patient impaired?"""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
 from cuelens import figures
-from cuelens.analyses.design import Design
-from cuelens.analyses.performance import MEASURES, score
+from cuelens.analyses import performance
+from cuelens.analyses.design import ALIKE, Design
+from cuelens.analyses.performance import MEASURES
 from cuelens.analyses.result import Drawing, Result
 from cuelens.errors import NotEnoughData, check_choice, listing
 from cuelens.stats.inference import ALPHA, tabulate, with_holm
 from cuelens.stats.means import crawford_howell
-from cuelens.study import Study
+from cuelens.study import MISSING, Study
 
 _CONTROL_NAMES = ("control", "ctrl", "healthy")
 
@@ -26,8 +29,11 @@ class Cases(Result):
         below = self.tests[(self.tests["p"] < ALPHA) & (self.tests["statistic"] < 0)]
         who = f": {listing(below['participant'])}" if len(below) else ""
         return [
-            f"Taken one at a time, {len(below):,} of {len(self.tests):,} people lay reliably below {self.controls} in "
-            f"{self.measure}{who}. That does not show that the others are unimpaired."
+            "Taken one at a time, "
+            f"{len(below):,} of {self.tests['p'].count():,} people lay reliably below {self.controls} in "
+            f"{self.measure}{who}."
+            + " That does not show that the others are unimpaired."
+            * (len(below) < len(self.tests))
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
@@ -41,27 +47,36 @@ class Cases(Result):
 def compare_cases(
     study: Study, controls: str | None = None, *, measure: str = "score", as_published: bool = False
 ) -> Cases:
-    """Crawford and Howell's two-sided test of each person outside the group `controls` against that group."""
+    """Crawford and Howell's two-sided test of each person outside the group `controls` against that group.
+
+    The controls are scored on the sessions and the trials that the person has.
+    """
     design = Design.of(study, as_published=as_published)
     check_choice("measure", measure, MEASURES)
-    if controls is None:
-        likely = [group for group in study.groups if group.casefold().startswith(_CONTROL_NAMES)]
-        if len(likely) != 1:
-            raise NotEnoughData("Single cases need a group of controls. Name it with --controls, or controls=.")
-        controls = likely[0]
+    if (controls := controls or control_group(study)) is None:
+        raise NotEnoughData("Single cases need a group of controls. Name it with --controls, or controls=.")
     check_choice("group", controls, study.groups)
-    values, is_control = (
-        design.by_person(score(study, as_published=as_published).sessions[measure]),
-        design.groups == controls,
-    )
+    is_control, ids = design.groups == controls, study.participants["participant"]
     if is_control.all():
         raise NotEnoughData("Everyone is a control, so there is no single case to compare.")
-    ids = study.participants["participant"]
-    tests = [
-        crawford_howell(f"{measure}: {ids[case]} vs {controls}", values[case], values[is_control])
-        for case in np.flatnonzero(~is_control)
-    ]
-    people = study.participants[["participant", "group"]].assign(**{measure: values})
+    series, person, level = study.series, study.person_of_session, design.conditions[0]
+    usual = np.median((lasts := series.last_answers)[is_control[person]])
+    shared = set(level[is_control[person]]) if series.sessions > len(ids) else set()
+
+    @cache
+    def values(levels: frozenset[int], horizon: float) -> np.ndarray:
+        kept = (np.isin(level, list(levels)) | (not levels))[series.owner] & (series.trial <= horizon)
+        counted = series._replace(response=np.where(kept, series.response, MISSING))
+        return design.by_person(performance.measure(study.task, counted, series.owner, as_published)[measure])
+
+    tests = []
+    for case in np.flatnonzero(~is_control):
+        own = lasts[person == case].min()
+        horizon = min(own, usual) if min(own, usual) < ALIKE * max(own, usual) else np.inf
+        found = values(frozenset(level[person == case]) & shared, horizon)
+        test = crawford_howell(f"{measure}: {ids[case]} vs {controls}", found[case], found[is_control])
+        tests.append(test.noting(f"Everyone is scored up to trial {horizon:.0f}." * bool(0 < horizon < np.inf)))
+    people = study.participants[["participant", "group"]].assign(**{measure: values(frozenset(), np.inf)})
     return Cases(
         tabulate(with_holm(tests)).assign(participant=list(ids[~is_control])),
         people,
@@ -69,3 +84,11 @@ def compare_cases(
         controls,
         notes=design.notes,
     )
+
+
+def control_group(study: Study) -> str | None:
+    """The one group whose name says that it holds the controls."""
+    likely = [
+        group for group in study.groups if group.casefold().startswith(_CONTROL_NAMES) or group.casefold() == "hc"
+    ]
+    return likely[0] if len(likely) == 1 else None

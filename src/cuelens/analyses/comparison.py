@@ -9,10 +9,10 @@ import pandas as pd
 
 from cuelens import figures, progress
 from cuelens.analyses.design import Design
-from cuelens.analyses.fitting import fit
+from cuelens.analyses.fitting import fit, with_defaults
 from cuelens.analyses.result import Drawing, Result
 from cuelens.engine.estimation import LEVELS
-from cuelens.errors import InputError, NotEnoughData
+from cuelens.errors import InputError, NotEnoughData, as_names
 from cuelens.models.associative import FIXED_RATES
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner
@@ -77,10 +77,12 @@ def compare(
 ) -> Comparison:
     """Fit several models: by default the 18 of Table 4, otherwise learners or (learner, parameters) pairs."""
     notes, rows = list(Design.of(study, as_published=as_published).notes), []
-    chosen = TABLE_4 if models is None else [models] if isinstance(models, str | Learner) else list(models)
+    chosen = as_names(TABLE_4 if models is None else models)
     for done, model in enumerate(chosen):
         progress.announce("comparing models", done, len(chosen))
-        name, given = model if isinstance(model, tuple) else (model, {})
+        name, given = model if isinstance(model, tuple) and len(model) == 2 else (model, {})
+        if not isinstance(given, Mapping):
+            raise InputError(f'A model is a learner, or a pair such as ("delta", {{"rate": 0.2}}), not {model!r}.')
         learner = find_learner(name)
         if models is None and "group" in given.values() and len(study.groups) < 2:
             notes.append("The models with a rate for each group are left out, as there is one group.")
@@ -90,7 +92,7 @@ def compare(
         except NotEnoughData as lack:
             notes.append(f"{learner.name} is left out. {lack}")
             continue
-        modes = {name: given.get(name, 1 if name == "scaling" else "individual") for name in learner.ranges}
+        modes = with_defaults(learner, given)
         rows.append(
             {"learner": learner.name, **modes, "parameters": found.parameters, "nll": found.nll, "bic": found.bic}
         )

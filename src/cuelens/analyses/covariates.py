@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from cuelens import figures
-from cuelens.analyses.design import Bounds, Design
+from cuelens.analyses.design import WITHIN_GROUPS, Bounds, Design
 from cuelens.analyses.performance import score
 from cuelens.analyses.result import Drawing, Result
 from cuelens.errors import NotEnoughData, listing
-from cuelens.stats.association import contingency, correlation
+from cuelens.stats.association import contingency
 from cuelens.stats.inference import ALPHA, tabulate, with_holm
 from cuelens.stats.means import mean_intervals
 from cuelens.study import Study, check_study
@@ -26,13 +26,21 @@ class Covariates(Result):
 
     def findings(self) -> list[str]:
         lines = []
-        for tests, claim in ((self.group_tests, "the groups differ in"), (self.score_tests, "the score goes with")):
-            tests = tests[~tests["method"].str.contains("TOST")] if len(tests) else tests
+        within = self.score_tests[self.score_tests["test"].str.endswith(WITHIN_GROUPS)]
+        claims = {
+            "the groups differ in": self.group_tests[~self.group_tests["test"].str.endswith("equivalence")],
+            "within the groups " * bool(len(within)) + "the score goes with": within
+            if len(within)
+            else self.score_tests,
+        }
+        for claim, tests in claims.items():
             if len(tests) and len(found := tests[tests["p"] < ALPHA]):
                 lines.append(
                     f"Without correction for the number of tests, {claim} {listing(dict.fromkeys(found['covariate']))}."
                 )
-        return lines or ["No test of a covariate was reliable, which leaves open whether any matters."]
+        return lines or [
+            "The data leave open whether the groups differ in a covariate, and whether one goes with the score."
+        ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         names = {name: name for name in self.means["covariate"].unique()[:12]}
@@ -55,7 +63,9 @@ def relate_covariates(study: Study, *, equivalence: Bounds = None, as_published:
     check_study(study)
     numeric = numeric_covariates(study)
     design = Design.of(study, None, equivalence, as_published, list(numeric))
-    others = study.participants.drop(columns=["participant", "group", *numeric])
+    others = study.participants.drop(columns=["participant", "group", *numeric]).map(
+        lambda value: str(value).casefold(), "ignore"
+    )
     categorical = [name for name in others if 1 < others[name].nunique() <= _MOST_CATEGORIES and len(study.groups) > 1]
     if not numeric and not categorical:
         raise NotEnoughData("There are no covariates. Give a table of participants with, say, ages or memory scores.")
@@ -65,7 +75,8 @@ def relate_covariates(study: Study, *, equivalence: Bounds = None, as_published:
         (name, contingency(f"{name}: group", pd.get_dummies(others[name]).to_numpy(int), design.groups, as_published))
         for name in categorical
     ]
-    with_score = with_holm([correlation(f"score with {name}", scores, values) for name, values in numeric.items()])
+    related = [design.correlate(f"score with {name}", scores, values) for name, values in numeric.items()]
+    families = [with_holm(list(family)) for family in zip(*related)]
     people = pd.DataFrame({
         "participant": np.tile(study.participants["participant"], len(numeric)),
         "group": np.tile(design.groups, len(numeric)),
@@ -78,6 +89,6 @@ def relate_covariates(study: Study, *, equivalence: Bounds = None, as_published:
         people,
         mean_intervals(people, ["covariate", "group"], "value"),
         tabulate(test for _, test in by_group).assign(covariate=[name for name, _ in by_group]),
-        tabulate(with_score).assign(covariate=list(numeric)),
+        tabulate(test for family in families for test in family).assign(covariate=list(numeric) * len(families)),
         notes=design.notes + (f"Not tested, as they hold text: {listing(skipped)}.",) * bool(skipped),
     )

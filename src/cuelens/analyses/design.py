@@ -1,7 +1,7 @@
 """How a study's people, groups and sessions enter a test. Two sessions never count as two people."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -12,10 +12,13 @@ from cuelens.analyses.result import PEOPLE_DRAWN, PUBLISHED
 from cuelens.errors import InputError, check_choice, check_number, listing
 from cuelens.stats import means
 from cuelens.stats.anova import Factor, mixed_anova
-from cuelens.stats.inference import ALPHA, Inference, untested, with_holm
+from cuelens.stats.association import correlation
+from cuelens.stats.inference import Inference, untested, with_holm
 from cuelens.study import KEYS, Study, check_study, session_labels
 
 Bounds = float | Mapping[str, float] | None
+WITHIN_GROUPS = ", within groups"
+ALIKE = 0.95  # the ratio of lengths above which sessions are compared whole
 _MOST_GROUPS = 12
 
 
@@ -74,7 +77,60 @@ class Design:
         """Each session's level of the within factor, and the levels."""
         column = self.study.trials[self.within or "session"].groupby(self.study.series.owner).first()
         codes, levels = pd.factorize(column, sort=True)
+        order = self.study.sessions.groupby("participant").cumcount().to_numpy()
+        if not self.within and len(levels) > 2 * (order.max() + 1):  # dates, or labels that each person has alone
+            return order, list(range(1, order.max() + 2))
         return codes, list(levels)
+
+    @cached_property
+    def deciding(self) -> np.ndarray:
+        """The people whose groups settle what a test can use. Beside larger groups, a stray group of one does not."""
+        sizes = pd.Series(self.groups).groupby(self.groups).transform("size").to_numpy()
+        return (sizes > 1) | (len(set(self.groups[sizes > 1])) < 2)
+
+    def usual(self, has: np.ndarray) -> np.ndarray:
+        """From people × levels: the levels that at least half of every group have."""
+        return (pd.DataFrame(has[self.deciding]).groupby(self.groups[self.deciding]).mean() >= 0.5).all().to_numpy()
+
+    @cached_property
+    def shared_sessions(self) -> np.ndarray:
+        """Whether each session is at a level that at least half of every group have."""
+        (codes, levels), has = self.conditions, np.zeros((len(self.groups), len(self.conditions[1])))
+        has[self.study.person_of_session, codes] = 1
+        shared = self.usual(has)
+        compared = len(self.study.groups) > 1 and has.sum(axis=1).max() > 1 and shared.any()
+        return shared[codes] if compared else np.ones(len(levels), bool)[codes]
+
+    @cached_property
+    def remark(self) -> str:
+        """What a comparison of groups leaves out."""
+        codes, levels = self.conditions
+        lacking = listing(np.array(levels)[np.unique(codes[~self.shared_sessions])])
+        return f"Groups are compared without {self.within or 'session'} {lacking}, which most of a group lack." * bool(
+            lacking
+        )
+
+    @cached_property
+    def matched(self) -> "Design":
+        """For measures that grow with practice: the sessions and the trials that every group has."""
+        series, decides = self.study.series, self.deciding[self.study.person_of_session]
+        counted = self.shared_sessions & (series.answers > 0) & decides
+        lasts = pd.Series(series.last_answers).where(counted).groupby(self.study.group_of_session)
+        horizon = lasts.quantile(0.25, interpolation="higher").min()  # which three quarters of every group reached
+        cut = lasts.mean().min() < ALIKE * lasts.mean().max() and horizon < ALIKE * lasts.max().max()
+        kept = self.shared_sessions & (decides | (series.last_answers >= ALIKE * horizon))
+        if kept.all() and not cut:
+            return self
+        found = replace(
+            self, study=self.study.answered_only(kept[series.owner] & ((series.trial <= horizon) | (not cut)))
+        )
+        remark = f"As the groups' sessions differ in length, they are compared up to trial {horizon:.0f}." * bool(cut)
+        vars(found)["remark"] = f"{self.remark} {remark}".strip()
+        return found
+
+    def in_shared_sessions(self, values: np.ndarray) -> np.ndarray:
+        """Each person's mean for a comparison of groups."""
+        return self.by_person(np.where(self.shared_sessions, values, np.nan))
 
     def by_person(self, values: np.ndarray) -> np.ndarray:
         """The mean over each person's sessions."""
@@ -97,11 +153,22 @@ class Design:
 
     def compare(self, measure: str, values: np.ndarray, ranks: bool = False) -> list[Inference]:
         """Tests of a value for each session: between groups and, if sessions differ in it, on the within factor."""
-        found = self.compare_people(measure, self.by_person(values), ranks)
-        return found + (self.anova(measure, np.asarray(values, float)) if len(self.conditions[1]) > 1 else [])
+        repeated = self.anova(measure, np.asarray(values, float)) if len(self.conditions[1]) > 1 else []
+        return self.compare_groups(measure, values, ranks) + repeated
+
+    def compare_groups(self, measure: str, values: np.ndarray, ranks: bool = False) -> list[Inference]:
+        return [
+            test.noting(self.remark) for test in self.compare_people(measure, self.in_shared_sessions(values), ranks)
+        ]
+
+    def correlate(self, test: str, x: np.ndarray, y: np.ndarray, ranks: bool = False) -> list[Inference]:
+        """Over all people and, since a difference between groups in both would pass for a relation, within groups."""
+        within = [correlation(f"{test}{WITHIN_GROUPS}", x, y, ranks, self.groups)] if len(self.study.groups) > 1 else []
+        return [correlation(test, x, y, ranks), *within]
 
     def compare_people(self, measure: str, values: np.ndarray, ranks: bool = False) -> list[Inference]:
         samples = {group: values[(self.groups == group) & np.isfinite(values)] for group in self.study.groups}
+        samples = {group: own for group, own in samples.items() if len(own) or len(samples) < 3}
         if len(samples) > _MOST_GROUPS:
             return [untested(measure, f"there are over {_MOST_GROUPS} groups")]
         pairs, equivalences = [], []
@@ -148,7 +215,7 @@ class Design:
                 between[self.within] = self.by_person(codes)
         for axis, factor in enumerate(factors, 1):
             has = np.moveaxis(np.isfinite(values), axis, 1).reshape(len(values), len(factor.levels), -1).any(axis=2)
-            kept = (pd.DataFrame(has).groupby(self.groups).mean() >= 0.5).all().to_numpy()
+            kept = self.usual(has)
             if not kept.any():
                 return [untested(measure, f"the groups have no {factor.name} in common")]
             if not kept.all():
@@ -174,47 +241,10 @@ class Design:
         """The place in `study.sessions` of each row of a table."""
         return pd.MultiIndex.from_frame(self.study.sessions[KEYS]).get_indexer(pd.MultiIndex.from_frame(table[KEYS]))
 
-    def describe(self, what: str, values: np.ndarray, tests: pd.DataFrame, measure: str) -> list[str]:
-        """A measure's group means and its comparisons in words. No failure to reject is called sameness."""
-        people = pd.Series(self.by_person(values)).groupby(self.groups).agg(["mean", "std"]).dropna(subset="mean")
-        if people.empty:
-            return []
-        parts = [
-            f"{row['mean']:.2f}"
-            + f" (SD {row['std']:.2f})" * bool(np.isfinite(row["std"]))
-            + f" for {group}" * (len(people) > 1)
-            for group, row in people.iterrows()
-        ]
-        lines = [f"On average, {what} was {listing(parts)}."]
-        pairs = {f"{measure}: {a} vs {b}": f"{a} and {b}" for a in people.index for b in people.index}
-        for row in tests.dropna(subset="p").to_dict("records"):
-            if who := pairs.get(row["test"]):
-                found = (row["p"] if pd.isna(row.get("p_holm")) else row["p_holm"]) < ALPHA
-                lines.append(
-                    f"The difference between {who} is reliable, {row['apa']}."
-                    if found
-                    else f"The data leave open whether {who} differ, {row['apa']}."
-                )
-            elif who := pairs.get(row["test"].removesuffix(", equivalence")):
-                verdict = "are equivalent" if row["p"] < ALPHA else "could not be shown to be equivalent"
-                lines.append(
-                    f"Within your bound of ±{(self.equivalence or {})[measure]:g}, {who} {verdict}, {row['apa']}."
-                )
-        return [" ".join(lines)]
-
 
 def _average(values: np.ndarray, unit: np.ndarray, units: int | None = None) -> np.ndarray:
     table = pd.DataFrame(values.reshape(len(values), -1)).groupby(unit).mean().reindex(range(units or unit.max() + 1))
     return table.to_numpy().reshape(-1, *values.shape[1:])
-
-
-def effect_in_words(tests: pd.DataFrame, test: str, found: str, open_question: str) -> list[str]:
-    """One sentence on a test, if it was run."""
-    rows = tests[(tests["test"] == test) & tests["p"].notna()]
-    return [
-        f"{found if row.p < ALPHA else 'The data leave open whether ' + open_question}, {row.apa}."
-        for row in rows.itertuples()
-    ]
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

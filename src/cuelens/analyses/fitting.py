@@ -11,16 +11,16 @@ from scipy.special import expit
 from cuelens import figures
 from cuelens.analyses.design import Bounds, Design
 from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.wording import groups_in_words
 from cuelens.engine.engine import Engine
 from cuelens.engine.estimation import LEVELS, Estimation
-from cuelens.errors import InputError, check_choice, check_number
+from cuelens.errors import InputError, check_choice, check_number, listing
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner, Parameter
 from cuelens.stats.inference import tabulate
 from cuelens.study import MISSING, Study
 
 Ranges = Mapping[str, tuple[float, float]] | None
-_MOST_NESTED = 4  # searched parameters, when they lie on several levels
 
 
 class Fit(Result):
@@ -74,14 +74,14 @@ class Fit(Result):
         lines = [
             line
             for name in self.individual
-            for line in self.design.describe(f"the fitted {name}", self.estimates[name], self.tests, name)
+            for line in groups_in_words(self.design, f"the fitted {name}", self.estimates[name], self.tests, name)
         ]
-        common = [name for name, mode in zip(self.learner.ranges, self.estimation.modes) if mode in LEVELS[:2]]
-        by_group = self.design.study.with_groups(self.estimates).groupby("group")[common].first()
-        lines += [
-            f"The fitted {name}: {', '.join(f'{value:.3f} ({group})' for group, value in by_group[name].items())}."
-            for name in common
-        ]
+        by_group = self.design.study.with_groups(self.estimates).groupby("group")[list(self.learner.ranges)].first()
+        for name, mode in zip(self.learner.ranges, self.estimation.modes):
+            own = [
+                f"{value:.3g}" + f" for {group}" * (mode == "group") for group, value in by_group[name].dropna().items()
+            ]
+            lines += [f"The fitted {name} is {listing(dict.fromkeys(own))}."] * (mode in LEVELS[:2])
         flagged = self.estimates["at_bound"].sum(), (~self.estimates["identified"]).sum()
         summary = (
             f"The {self.learner.name} learner fits with −log L = {self.nll:.2f} and BIC = {self.bic:.2f} "
@@ -117,12 +117,7 @@ def fit(
     model = find_learner(learner)
     design = Design.of(study, within, equivalence, as_published, list(model.ranges))
     modes, limits = parameter_modes(model, parameters), parameter_bounds(model, bounds)
-    searched = [mode for mode in (modes[:-1] if modes[-1] == "individual" else modes) if mode in LEVELS]
-    if len(set(searched)) > 1 and len(searched) > _MOST_NESTED:
-        raise InputError(
-            f"At most {_MOST_NESTED} parameters can be searched on mixed levels. Fix some, or use fit_hierarchical."
-        )
-    answers = study.series.total(study.series.answered)
+    answers = study.series.answers
     estimation = Estimation(
         Engine(model, study.task, as_published), study.series, study.group_of_session, modes, limits
     )
@@ -164,13 +159,18 @@ def parameter_modes(learner: Learner, given: Mapping[str, Any]) -> tuple[float |
             check_choice(f"level of {name}", mode, LEVELS)
         else:
             learner.check_value(name, mode)
-    modes = (given.get(name, 1 if name == "scaling" else "individual") for name in learner.ranges)
-    return tuple(mode if isinstance(mode, str) else float(mode) for mode in modes)
+    return tuple(mode if isinstance(mode, str) else float(mode) for mode in with_defaults(learner, given).values())
+
+
+def with_defaults(learner: Learner, given: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: given.get(name, 1 if name == "scaling" else "individual") for name in learner.ranges}
 
 
 def parameter_bounds(learner: Learner, bounds: Ranges) -> np.ndarray:
     """Parameters × (low, high)."""
     ranges = learner.ranges
+    if not isinstance(bounds or {}, Mapping):
+        raise InputError(f'Give bounds by name, as in {{"rate": (0, 1)}}, not as {bounds!r}.')
     for name, pair in dict(bounds or {}).items():
         check_choice(f"parameter of {learner.name}", name, ranges)
         if np.shape(pair) != (2,):

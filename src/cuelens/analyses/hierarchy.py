@@ -75,7 +75,7 @@ def fit_hierarchical(study: Study, learner: str | Learner = "delta", **parameter
             'and one or more to be "individual".'
         )
     engine, series, person = Engine(model, study.task), study.series, study.person_of_session
-    answered = series.total(series.answered) > 0
+    answered = series.answers > 0
     counts = 1 / np.maximum(np.bincount(person, answered), 1)[person]  # a person's sessions share one vote
     estimates, points = np.full((series.sessions, len(population.free), 3), np.nan), np.full(series.sessions, np.nan)
     means, rows, thin = {}, [], []

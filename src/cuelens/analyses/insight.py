@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from cuelens import figures
-from cuelens.analyses.design import Design, effect_in_words
+from cuelens.analyses.design import Design
 from cuelens.analyses.knowledge import rated_weights
 from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.wording import effect_in_words
 from cuelens.stats.anova import TRENDS, between_terms, polynomials
 from cuelens.stats.inference import Inference, tabulate, with_holm
 from cuelens.stats.means import mean_intervals, paired, t_test

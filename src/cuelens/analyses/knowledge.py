@@ -8,10 +8,11 @@ from scipy.special import expit
 
 from cuelens import figures
 from cuelens.analyses.covariates import numeric_covariates
-from cuelens.analyses.design import Bounds, Design, effect_in_words
+from cuelens.analyses.design import Bounds, Design
 from cuelens.analyses.lens import weight_paths
 from cuelens.analyses.performance import score
 from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.wording import effect_in_words, groups_in_words
 from cuelens.errors import NotEnoughData
 from cuelens.models.associative import FIXED_RATES
 from cuelens.stats.anova import Factor
@@ -38,7 +39,7 @@ class Knowledge(Result):
                 "People rated the cards' probabilities differently",
                 "people told the cards apart",
             ),
-            *self.design.describe(what, self.sessions["knowledge"], self.tests, "knowledge"),
+            *groups_in_words(self.design, what, self.sessions["knowledge"], self.tests, "knowledge"),
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
@@ -72,10 +73,8 @@ def task_knowledge(
     r[raters] = np.where(counts > 3, correlate_runs(rating, table["model"].to_numpy(), starts), np.nan)
     others = {"score": design.by_person(score(study).sessions["score"])}
     found += design.compare("knowledge", fisher_z(r))
-    found += [
-        correlation(f"knowledge with {name}", design.by_person(r), values)
-        for name, values in [*others.items(), *numeric_covariates(study).items()]
-    ]
+    for name, values in [*others.items(), *numeric_covariates(study).items()]:
+        found += design.correlate(f"knowledge with {name}", design.by_person(r), values)
     means = design.group_means(table, ["block", "card"], "probability")
     return Knowledge(table, study.table(r=r, knowledge=fisher_z(r)), means, tabulate(found), design, notes=design.notes)
 
@@ -87,7 +86,7 @@ def rated_weights(design: Design, scale: str) -> tuple[pd.DataFrame, np.ndarray]
     if table.empty:
         raise NotEnoughData(f"There are no {scale} ratings. Give a table of ratings.")
     session, series = design.session_of(table), study.series
-    row = np.searchsorted(series.owner * 2**20 + series.trial, session * 2**20 + table["trial"].to_numpy(), "right") - 1
+    row = series.rows_after(session, table["trial"].to_numpy()) - 1
     begun = row >= series.offsets[session]
     paths = weight_paths(study, FIXED_RATES["delta"], after=True)
     return table.assign(**{source: path[row, table["card"] - 1] * begun for source, path in paths.items()}), session

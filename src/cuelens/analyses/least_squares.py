@@ -87,4 +87,5 @@ def classify_least_squares(
         if len(study.groups) > 1
         else []
     )
-    return LeastSquares(table, tabulate(tests))
+    note = "This method has no random strategy, so it gives singleton to most people who only guess."
+    return LeastSquares(table, tabulate(tests), notes=(note,))

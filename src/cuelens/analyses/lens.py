@@ -14,10 +14,10 @@ from cuelens.engine.lens import chance_correlations
 from cuelens.errors import check_seed, listing
 from cuelens.models.associative import DELTA, FIXED_RATES
 from cuelens.stats.anova import Factor, manova
-from cuelens.stats.association import correlate_runs, correlation, fisher_z
+from cuelens.stats.association import correlate_runs, fisher_z
 from cuelens.stats.inference import ALPHA, tabulate
 from cuelens.stats.means import mean_intervals, two_sided
-from cuelens.study import Study
+from cuelens.study import MISSING, Study
 
 SOURCES = ("utilization", "ideal")
 _COIN_FLIPPERS = 399
@@ -41,6 +41,9 @@ class Lens(Result):
         """r(u, w) for each card. Its p is the share of coin-flippers on the same trials whose r is as far from 0."""
         study, paths = self.design.study, self._paths
         r = correlate_runs(paths[..., 0], paths[..., 1], study.series.offsets[:-1])
+        r[study.series.total(study.series.answered & (study.series.outcome != MISSING)) == 0] = (
+            np.nan
+        )  # they never moved together
         if self.design.as_published:
             df = np.maximum(study.series.lengths[:, None] - 2, 1)
             p = two_sided(np.sinh(fisher_z(r)) * np.sqrt(df), df)
@@ -60,7 +63,7 @@ class Lens(Result):
         rows[series.owner, series.trial - 1] = np.arange(len(series.trial))
         rows = np.maximum.accumulate(rows, axis=1)
         rows[np.arange(rows.shape[1]) >= series.last_trials[:, None]] = -1
-        rows[series.total(series.answered) == 0] = -1
+        rows[series.answers == 0] = -1
         return np.moveaxis(np.concatenate([self._paths, np.full_like(self._paths[:1], np.nan)])[rows], 1, -1)
 
     @cached_property
@@ -93,18 +96,20 @@ class Lens(Result):
         if len(design.study.groups) > 1:
             found.append(manova("r(u, w): group", z, design.groups).noting(design.left_out(np.isnan(z).any(axis=1))))
         scores = design.by_person(self._scores)
-        return tabulate(
-            found
-            + [correlation(f"score with r(u, w) of card {n}", own, scores, ranks=True) for n, own in enumerate(z.T, 1)]
-        )
+        for number, own in enumerate(z.T, 1):
+            found += design.correlate(f"score with r(u, w) of card {number}", own, scores, ranks=True)
+        return tabulate(found)
 
     def findings(self) -> list[str]:
         table = self.correlations
+        if table["r"].isna().all():
+            return ["No session has enough trials with both a response and an outcome to correlate the two weights."]
         cards = mean_intervals(table.groupby(["participant", "card"], as_index=False)["r"].mean(), ["card"], "r")
         counts = table.groupby("card")["significant"].sum()
         parts = [
-            f"{r:.2f} for {name} (significant in {count:,})"
+            f"{r:z.2f} for {name} (significant in {count:,})"
             for name, r, count in zip(self.design.study.task.cards, cards["mean"], counts)
+            if np.isfinite(r)
         ]
         return [
             "The mean correlation of a card's use with an ideal observer's weight, "

@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.special import ndtr
 
 from cuelens import figures
-from cuelens.analyses.design import Bounds, Design, effect_in_words, ratio
+from cuelens.analyses.design import Bounds, Design, ratio
 from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.wording import effect_in_words, groups_in_words
 from cuelens.errors import check_count
 from cuelens.stats.anova import Factor
 from cuelens.stats.association import correlation
@@ -30,17 +31,26 @@ class Performance(Result):
 
     @cached_property
     def sessions(self) -> pd.DataFrame:
-        """Whole sessions, with a z test of each score against coin flipping."""
-        study = self.design.study
-        series, edge = study.series, study.task.probabilities[study.series.pattern] - 0.5
+        """Whole sessions. `z` tests each score against that of the same answers in a random order."""
+        study, series = self.design.study, self.design.study.series
         columns = measure(study.task, series, series.owner, self.design.as_published)
-        z = ratio(
-            (columns["score"] - 0.5) * series.total(series.answered), np.sqrt(series.total(edge**2 * series.answered))
+        edge, side = (
+            each - ratio(series.total(each * series.answered), series.answers)[series.owner]
+            for each in (study.task.probabilities[series.pattern], series.response)
         )
+        products = [
+            series.total(a * b * series.answered).round(12) for a, b in ((edge, side), (edge, edge), (side, side))
+        ]
+        z = ratio(products[0] * np.sqrt(np.maximum(series.answers - 1, 0)), np.sqrt(products[1] * products[2]))
         p = 2 * ndtr(-np.abs(z))
         return study.table(
             group=study.sessions["group"], **columns, z=z, p_chance=p, above_chance=(p < ALPHA) & (z > 0)
         )
+
+    @cached_property
+    def _matched(self) -> dict[str, np.ndarray]:
+        study = self.design.matched.study
+        return measure(study.task, study.series, study.series.owner, self.design.as_published)
 
     @cached_property
     def curve(self) -> pd.DataFrame:
@@ -53,7 +63,7 @@ class Performance(Result):
         people = {name: design.by_person(self.sessions[name]) for name in MEASURES}
         session, block = design.session_of(self.blocks), self.blocks["block"].to_numpy()
         for name in MEASURES:
-            found += design.compare_people(name, people[name])
+            found += design.matched.compare_groups(name, self._matched[name])
             if name != "correct":
                 cells = np.full((len(self.sessions), block.max()), np.nan)
                 cells[session, block - 1] = self.blocks[name]
@@ -69,18 +79,16 @@ class Performance(Result):
         return tabulate([*found, correlation("score with optimal", people["score"], people["optimal"])])
 
     def findings(self) -> list[str]:
-        sessions, rise = self.sessions, self.blocks.groupby("block")["score"].mean().dropna()
         trend = (
-            "Scores rose over the blocks"
-            if np.sum((rise - rise.mean()) * rise.index) > 0
-            else "Scores fell over the blocks"
+            "Scores rose over the blocks (the linear trend)",
+            "scores changed steadily over the blocks",
+            "Scores fell over the blocks (the linear trend)",
         )
         return [
-            f"The score was above chance (0.50) in {sessions['above_chance'].sum():,} of {len(sessions):,} sessions.",
-            *effect_in_words(
-                self.tests, "score by block: block (linear)", trend, "scores changed steadily over the blocks"
-            ),
-            *self.design.describe("the score", sessions["score"], self.tests, "score"),
+            f"The score was reliably above chance in {self.sessions['above_chance'].sum():,} of "
+            f"{len(self.sessions):,} sessions.",
+            *effect_in_words(self.tests, "score by block: block (linear)", *trend),
+            *groups_in_words(self.design.matched, "the score", self._matched["score"], self.tests, "score"),
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
@@ -141,7 +149,7 @@ def measure(task: Task, series: Series, unit: np.ndarray, as_published: bool = F
 
 def mean_scores(task: Task, series: Series) -> np.ndarray:
     """The score of each whole session."""
-    return ratio(series.total(trial_scores(task, series) * series.answered), series.total(series.answered))
+    return ratio(series.total(trial_scores(task, series) * series.answered), series.answers)
 
 
 def trial_scores(task: Task, series: Series) -> np.ndarray:

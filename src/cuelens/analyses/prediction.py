@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from cuelens import figures
-from cuelens.analyses.design import Design, effect_in_words
+from cuelens.analyses.design import Design
 from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.wording import effect_in_words
 from cuelens.engine.windows import UNCLASSIFIED, Method, Stretches, best_strategies
 from cuelens.errors import NotEnoughData, check_count, check_seed
 from cuelens.models.strategies import CONSISTENCY, derive_strategies
@@ -24,7 +25,9 @@ class Prediction(Result):
     title = "Predicting responses from strategies"
 
     def findings(self) -> list[str]:
-        mean = self.means.set_index("predictor")["mean"].fillna(0)
+        mean = self.means.set_index("predictor")["mean"]
+        if np.isnan(mean["strategy"]):
+            return ["Gamma is not defined for anyone: it needs both answers, and predictions that differ."]
         lines = [
             f"The strategy of the latest trials predicts the next response with a mean gamma of {mean['strategy']:.2f}."
         ]
@@ -32,8 +35,8 @@ class Prediction(Result):
             "last_response": "the last response to the same cards",
             "other_person": "another person's strategy",
         }.items():
-            claim = f"It does {'better' if mean['strategy'] > mean[rival] else 'worse'} than {words}"
-            lines += effect_in_words(self.tests, f"gamma: strategy vs {rival}", claim, f"it does better than {words}")
+            claims = f"It does better than {words}", f"it does better than {words}", f"It does worse than {words}"
+            lines += effect_in_words(self.tests, f"gamma: strategy vs {rival}", *claims)
         return [" ".join(lines)]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:

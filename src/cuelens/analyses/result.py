@@ -8,7 +8,8 @@ from typing import Any, ClassVar, NamedTuple, dataclass_transform
 
 import pandas as pd
 
-from cuelens.errors import NotEnoughData, check_choice
+from cuelens.console import printable
+from cuelens.errors import NotEnoughData, as_names, check_choice
 
 PUBLISHED = "As published: this repeats the papers' conventions, including those that are not the correct computation."
 PEOPLE_DRAWN = 30  # sessions in a figure of single people, unless others are asked for
@@ -49,8 +50,7 @@ class Result(_Frozen):
 
     def plot(self, name: str | None = None, *, participants: Iterable[str] | None = None) -> Any:
         """The first figure, or the one of this name. `participants` chooses whom figures of single people show."""
-        people = [participants] if isinstance(participants, str) else list(participants or [])
-        drawings = self.drawings(people)
+        drawings = self.drawings(None if participants is None else as_names(participants))
         if not drawings:
             raise NotEnoughData("These data leave nothing to draw.")
         if name is not None:
@@ -61,7 +61,7 @@ class Result(_Frozen):
         return [*self.findings(), *self.notes, f"Tables: {', '.join(self.table_names())}."]
 
     def __repr__(self) -> str:
-        return "\n  ".join([self.title, *self._lines()])
+        return printable("\n  ".join([self.title, *self._lines()]))
 
     def _repr_html_(self) -> str:
         lines = "".join(f"<p>{escape(line)}</p>" for line in self._lines())

@@ -11,7 +11,7 @@ from cuelens.analyses.lens import SOURCES, weight_table
 from cuelens.analyses.result import Drawing, Result
 from cuelens.engine.lens import rolling_weights
 from cuelens.errors import NotEnoughData, check_count, check_number, listing
-from cuelens.study import Study
+from cuelens.study import MISSING, Study
 
 
 class Rolling(Result):
@@ -34,8 +34,8 @@ class Rolling(Result):
         cards = self.design.study.task.cards
         return [
             f"In the last window, the mean utilization for {group} was "
-            f"{listing(f'{u:.2f} ({name})' for u, name in zip(own['utilization'], cards))}."
-            for group, own in self.last_window.groupby("group")
+            f"{listing(f'{u:z.2f} ({name})' for u, name in zip(own['utilization'], cards))}."
+            for group, own in self.last_window.dropna(subset="utilization").groupby("group")
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
@@ -62,8 +62,9 @@ def rolling_regression(study: Study, *, window: int = 50, penalty: float = 0.25)
         raise NotEnoughData(f"Rolling regression needs sessions of at least {window} trials.")
     check_number("penalty", penalty, 1e-4, 1e4)
     signals = zip(SOURCES, (series.response, series.outcome))
-    paths = {
-        source: rolling_weights(study.task, series._replace(outcome=signal), window, penalty)[rows]
-        for source, signal in signals
-    }
+    paths, first = {}, series.rows_after(series.owner[rows], series.trial[rows] - window)
+    for source, signal in signals:
+        seen = np.append(0, np.cumsum(signal != MISSING))
+        paths[source] = rolling_weights(study.task, series._replace(outcome=signal), window, penalty)[rows]
+        paths[source][seen[rows + 1] == seen[first]] = np.nan
     return Rolling(weight_table(study, rows, paths), design)

@@ -82,7 +82,7 @@ class Classification(Result):
     def ends(self) -> pd.DataFrame:
         """The strategy of the whole session, and of the last 40 trials up to the last response."""
         series = self.design.study.series
-        last = np.maximum(np.maximum.reduceat(series.trial * series.answered, series.offsets[:-1]), 1)
+        last = np.maximum(series.last_answers, 1)
         columns: dict[str, object] = {}
         for prefix, start in (("", np.ones_like(last)), ("end_", np.maximum(last - END + 1, 1))):
             best, tied = engine.best_strategies(series, self.method, Stretches(np.arange(series.sessions), start, last))
@@ -128,7 +128,7 @@ class Classification(Result):
         sessions = self.sessions
         ends = sessions["end_cluster"].value_counts()
         lines = [
-            "Over the last 40 trials, the best-fitting kind of strategy was "
+            "At the end (up to 40 trials), the best-fitting kind of strategy was "
             + ", ".join(f"{name.replace('_', '-')} in {count:,}" for name, count in ends.items())
             + " sessions."
         ]

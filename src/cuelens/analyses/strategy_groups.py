@@ -1,14 +1,16 @@
 """Do the groups differ in their strategies, and does that explain their performance? Meeter et al.'s Experiment 3."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cuelens import figures
-from cuelens.analyses.design import Bounds, Design, effect_in_words
+from cuelens.analyses.design import Bounds, Design
 from cuelens.analyses.result import Drawing, Result
 from cuelens.analyses.strategies import Classification, classify
+from cuelens.analyses.wording import effect_in_words, groups_in_words
 from cuelens.errors import NotEnoughData, check_choice
 from cuelens.stats.anova import mixed_anova
 from cuelens.stats.association import contingency
@@ -18,6 +20,10 @@ from cuelens.stats.regression import regress
 from cuelens.study import MISSING, Study, check_study
 
 COUNTS = ("switches", "first_switch", "advances", "reversions", "between_clusters")
+_CAVEAT = (
+    "Gradual learners who differ only in speed also differ in these strategies and counts. "
+    "A difference here does not show that anyone used strategies."
+)
 _MERGED = {"singleton": "simple", "single_cue": "simple"}
 
 
@@ -33,8 +39,8 @@ class StrategyGroups(Result):
     shown = ("tests", "window_tests", "counts", "performance")
 
     def findings(self) -> list[str]:
-        lines = self.design.describe(
-            "the number of changes between windows", self.sessions["switches"], self.tests, "switches"
+        lines = groups_in_words(
+            self.design, "the number of changes between windows", self.sessions["switches"], self.tests, "switches"
         )
         lines += effect_in_words(
             self.tests,
@@ -46,7 +52,7 @@ class StrategyGroups(Result):
             found = (self.window_tests["p_holm"] < ALPHA).sum()
             lines.append(
                 "After Holm's correction, "
-                f"the groups' strategies differ reliably in {found} of {len(self.window_tests)} windows."
+                f"the groups' strategies differ reliably in {found} of {self.window_tests['p_holm'].count()} windows."
             )
         return lines
 
@@ -80,6 +86,14 @@ def compare_strategies(
     design = Design.of(data, within, equivalence, as_published or found.design.as_published, COUNTS)
     if within is None and "task" in data.trials and design.is_constant_in_sessions("task"):
         design = replace(design, within="task")
+    method: dict[str, Any] = {
+        "window": found.method.length,
+        "step": found.method.step,
+        "consistency": found.method.consistency,
+    }
+    if design.matched is not design:
+        design, data = design.matched, design.matched.study
+        found = classify(data, **method, seed=found.seed)
     windows = _scored_windows(found)
     if windows.empty:
         raise NotEnoughData(f"No session has a full window of {found.method.length} trials with responses.")
@@ -108,11 +122,7 @@ def compare_strategies(
         basis = scored[scored["group"] == reference]
     elif reference is not None:
         check_study(reference)
-        basis = _scored_windows(
-            classify(
-                reference, window=found.method.length, step=found.method.step, consistency=found.method.consistency
-            )
-        )
+        basis = _scored_windows(classify(reference, **method))
     else:
         basis = scored
     scored = scored.assign(predicted=scored["strategy"].map(basis.groupby("strategy")["correct"].mean()).astype(float))
@@ -135,7 +145,7 @@ def compare_strategies(
         people,
         sessions,
         design,
-        notes=design.notes + (note,) * (len(known) < len(scored)),
+        notes=(_CAVEAT, *design.notes) + (note,) * (len(known) < len(scored)),
     )
 
 
@@ -143,10 +153,7 @@ def _scored_windows(found: Classification) -> pd.DataFrame:
     """Classified windows with their number of correct responses, scaled up where trials could not be scored."""
     series, stretches = found.design.study.series, found.stretches
     scored = series.answered & (series.outcome != MISSING)
-    place = series.owner * 2**20 + series.trial
-    first, stop = (
-        np.searchsorted(place, stretches.session * 2**20 + edge) for edge in (stretches.start, stretches.stop + 1)
-    )
+    first, stop = (series.rows_after(stretches.session, trial) for trial in (stretches.start - 1, stretches.stop))
     right, counted = (np.append(0, np.cumsum(each)) for each in (scored & (series.response == series.outcome), scored))
     correct = found.method.length * pd.Series(right[stop] - right[first]) / pd.Series(counted[stop] - counted[first])
     table = found.windows.assign(window=(stretches.start - 1) // found.method.step + 1, correct=correct)
@@ -198,6 +205,7 @@ def _explain_performance(design: Design, windows: pd.DataFrame, people: pd.DataF
     found += [
         paired(f"correct vs predicted, {group}", own["correct"].to_numpy(), own["predicted"].to_numpy())
         for group, own in people.groupby("group")
+        if not np.isclose(own["correct"].mean(), own["predicted"].mean(), rtol=1e-9)
     ]
     groups = {f"group {group}": (windows["group"] == group).to_numpy() for group in design.study.groups[1:]}
     predictors = groups | {

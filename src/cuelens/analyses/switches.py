@@ -25,7 +25,7 @@ _RANGES = {"consistency": (0.5, 1.0), "switch_rate": (0.0, 0.5)}
 
 
 class Switching(Result):
-    sessions: pd.DataFrame
+    sessions: pd.DataFrame  # a session without responses has the model's prior
     design: Design
     strategies: Strategies
     chain: Chain
@@ -80,11 +80,18 @@ class Switching(Result):
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        """None where parameters differ by group, as they would pull each group's counts together."""
-        if len(self.parameters.drop(columns="group").drop_duplicates()) > 1:
-            return tabulate([])
-        answered = self.design.study.series.total(self.design.study.series.answered) > 0
-        return tabulate(self.design.compare("expected_switches", self.sessions["expected_switches"].where(answered)))
+        """With each group's own consistency, so that noise does not pass for switching, and one switch rate for all."""
+        design = self.design.matched
+        series, everyone = design.study.series, np.zeros(len(self.sessions), int)
+        chain = markov.estimate(
+            series, self.strategies.answers, self.chain, [design.study.group_of_session, everyone, everyone]
+        )
+        switched = markov.smooth(series, self.strategies.answers, chain).switched * (
+            series.trial <= series.last_answers[series.owner]
+        )
+        return tabulate(
+            design.compare("expected_switches", np.where(series.answers > 0, series.total(switched), np.nan))
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return super().tables() | {"posterior": self.design.study.trial_table(**self.posterior)}
@@ -92,7 +99,7 @@ class Switching(Result):
     def findings(self) -> list[str]:
         return [
             "If everyone switches between strategies, "
-            f"the model expects {self.sessions['expected_switches'].mean():.1f} "
+            f"the model expects {self.sessions['expected_switches'][self.design.study.series.answers > 0].mean():.1f} "
             f"switches a session, and places {len(self.switches):,} in all that are more likely than not."
         ]
 
@@ -121,7 +128,7 @@ class Switching(Result):
 def find_switches(
     study: Study,
     *,
-    consistency: float | str = "shared",
+    consistency: float | str = "group",
     switch_rate: float | str = "shared",
     start: str | None = None,
     within: str | None = None,
@@ -130,7 +137,7 @@ def find_switches(
     """The probability of each strategy on each trial, and of each switch, given that people do switch.
 
     `consistency` and `switch_rate` are numbers, "shared" or "group". `start`, the probability of beginning with each
-    strategy, is "even", "shared" or "group". Left out, it follows the other two, and is even if both are fixed.
+    strategy, is "even", "shared" or "group". Left out, it follows `switch_rate`, and is even if both are fixed.
     """
     design, strategies = (
         Design.of(study, within, equivalence, measures=["expected_switches"]),
@@ -144,13 +151,14 @@ def find_switches(
             check_choice(f"level of {name}", value, levels)
         else:
             getattr(chain, name)[:] = min(check_number(name, value, *_RANGES[name]), 1 - 1e-12)
-    start = start or next((level for level in ("group", "shared") if level in given.values()), "even")
+    start = start or (
+        switch_rate if isinstance(switch_rate, str) else "shared" if isinstance(consistency, str) else "even"
+    )
     check_choice("start", start, ["even", *levels])
     units = [levels.get(str(mode)) for mode in (consistency, switch_rate, start)]
     if any(unit is not None for unit in units):
         chain = markov.estimate(series, strategies.answers, chain, units)
     totals, switched, beliefs = markov.smooth(series, strategies.answers, chain, posterior=True)
-    sessions = study.table(
-        p_switch=(1 - totals[:, markov.NO_SWITCH]).clip(0, 1), expected_switches=series.total(switched)
-    )
+    found = {"p_switch": (1 - totals[:, markov.NO_SWITCH]).clip(0, 1), "expected_switches": series.total(switched)}
+    sessions = study.table(**found)
     return Switching(sessions, design, strategies, chain, beliefs, notes=(CONDITIONAL, *strategies.notes))

@@ -13,7 +13,7 @@ from cuelens.analyses.result import Drawing, Result
 from cuelens.engine.engine import Engine
 from cuelens.engine.forecasting import Forecast, held_out
 from cuelens.engine.population import Population
-from cuelens.errors import InputError, NotEnoughData, check_count, check_seed, listing
+from cuelens.errors import InputError, NotEnoughData, as_names, check_count, check_seed, listing
 from cuelens.models.catalogue import LEARNERS, find_learner
 from cuelens.models.learner import Learner
 from cuelens.models.switching import SWITCHING
@@ -57,7 +57,7 @@ class Validation(Result):
     @cached_property
     def _answers(self) -> np.ndarray:
         study = self.design.study
-        return np.bincount(study.person_of_session, study.series.total(study.series.answered))
+        return np.bincount(study.person_of_session, study.series.answers)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -146,6 +146,7 @@ class Validation(Result):
 
     def findings(self) -> list[str]:
         best, counts = self.models.iloc[0], self.people["verdict"].value_counts()
+        commonest = self.models.loc[self.models["protected_exceedance"].idxmax()]
         verdicts = {
             "gradual": "learned gradually",
             "switching": "followed distinct strategies",
@@ -157,7 +158,8 @@ class Validation(Result):
             f"{listing(f'{counts.get(verdict, 0):,} {words}' for verdict, words in verdicts.items())}.",
             f"The model that predicts new people best is “{best['model']}”, "
             f"with a log loss of {best['log_loss']:.3f} (chance: 0.693). "
-            f"The protected probability that it is the commonest is {best['protected_exceedance']:.2f}.",
+            f"The model that fits the most people is “{commonest['model']}” with a protected probability of "
+            f"{commonest['protected_exceedance']:.2f}.",
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
@@ -187,10 +189,7 @@ def cross_validate(
     Up to 40 people are left out one at a time; more are split into 10 `folds`, in the order of their ids.
     """
     design = Design.of(study)
-    chosen = [
-        find_learner(model)
-        for model in (LEARNERS if models is None else [models] if isinstance(models, str | Learner) else models)
-    ]
+    chosen = [find_learner(model) for model in as_names(LEARNERS if models is None else models)]
     if len({CHANCE, *(learner.name for learner in chosen)}) <= len(chosen):
         raise InputError(f"Give each model a name of its own, other than {CHANCE!r}.")
     fold, training = _split(study, folds)

@@ -11,7 +11,8 @@ from cuelens.engine.sessions import play_all, sweep
 from cuelens.engine.threads import share
 from cuelens.errors import InputError
 from cuelens.models.catalogue import is_built_in
-from cuelens.models.learner import Learner, rehearse
+from cuelens.models.learner import Learner
+from cuelens.models.rehearsal import rehearse
 from cuelens.study import SERIES_TYPES, Series
 from cuelens.task import Task
 

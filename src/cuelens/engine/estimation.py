@@ -14,10 +14,12 @@ import numpy as np
 from cuelens.engine.engine import Engine
 from cuelens.engine.scoring import LANES
 from cuelens.engine.search import explore, survey_size
+from cuelens.errors import InputError
 from cuelens.study import Series
 
 LEVELS = ("shared", "group", "individual")
 _MOST_POINTS = 2_000_000  # evaluated in one call, to bound memory
+_MOST_NESTED = 4  # searched parameters, when they lie on several levels
 _FLAT = 1e-3
 _INTERVAL_RISE = 1.920729  # half the 95th percentile of chi-squared with one degree of freedom
 
@@ -49,6 +51,11 @@ class Estimation:
 
     def solve(self) -> Optimum:
         """A row for each session."""
+        counts = [len(self._searched(level)) for level in range(len(LEVELS))]
+        if max(counts) < sum(counts) > _MOST_NESTED:
+            raise InputError(
+                f"At most {_MOST_NESTED} parameters can be searched on mixed levels. Fix some, or use fit_hierarchical."
+            )
         values = np.tile([0.0 if isinstance(mode, str) else mode for mode in self.modes], (self.series.sessions, 1))
         for level, unit_of in enumerate(self.units[:-1]):
             if self._searched(level):
@@ -66,7 +73,7 @@ class Estimation:
         known, doubtful = np.ones(len(found.nll), bool), self.units[-1]
         if set(self.modes) & set(LEVELS) == {"individual"} and len(self._searched(len(LEVELS) - 1)) == 1:
             # The search has seen this parameter matter, and any scaling matters to a fit that beats chance.
-            chance = np.log(2) * self.series.total(self.series.answered)
+            chance = np.log(2) * self.series.answers
             doubtful = np.flatnonzero(np.minimum(found.worst, chance) - found.nll <= _FLAT)
         if self.free and len(doubtful):
             probes = np.repeat(found.values[doubtful, None], 2 * len(self.free), axis=1)

@@ -32,7 +32,7 @@ def place_switches(series: Series, answers: np.ndarray, chain: Chain) -> Placed:
         series.sessions,
         100 * rows,
     )
-    found = np.flatnonzero(probability > 0.5)
+    found = np.flatnonzero((probability > 0.5) & (series.answers > 0)[series.owner])
     low, high, before, after = details[found].T.astype(np.int64)
     return Placed(
         series.owner[found],

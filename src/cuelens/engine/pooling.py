@@ -90,13 +90,15 @@ def pool(engine: Engine, population: Population, series: Series, counts: np.ndar
     curvatures, directions = np.linalg.eigh((hessian + hessian.T) / 2)
     centre, covariance = mode[None], (directions / np.maximum(curvatures, 0.4) @ directions.T)[None]
     draws = 2 ** int(np.clip(np.log2(_WORK / size / series.sessions), 8, 11))
-    for last in (False, True):
-        populations = _student(centre, covariance, draws if last else draws // 2)[0]
+    for attempt in range(_ROUNDS if draws >= 1024 else 1):  # with few people, the posterior can be far from normal
+        populations = _student(centre, covariance, draws)[0]
         log_density = _student_density(centre, covariance, populations[None])[0]
-        logs = points.marginals(shapes(populations)) + population.log_prior(populations) - log_density
-        population_weights = special.softmax(logs)
-        if draws >= 1024:  # few people, whose posterior can be far from normal
-            centre, covariance = _moments(populations[None], _tempered(population_weights[None], 16 * dimensions), 1.1)
+        population_weights = special.softmax(
+            points.marginals(shapes(populations)) + population.log_prior(populations) - log_density
+        )
+        if effective_size(population_weights) > draws / (2 + 3 * attempt):
+            break
+        centre, covariance = _moments(populations[None], _tempered(population_weights[None], 16 * dimensions), 1.2)
     order = np.argsort(populations[:, 0])  # evenly spaced picks from points in Sobol's order would share its pattern
     likely = populations[
         order[np.searchsorted(np.cumsum(population_weights[order]), (np.arange(_PICKS) + 0.5) / _PICKS)]

@@ -13,7 +13,7 @@ from cuelens.engine.threads import share
 from cuelens.models.strategies import CONSISTENCY, RANDOM
 from cuelens.study import MISSING, Series
 
-UNCLASSIFIED = -1  # a stretch without a response
+UNCLASSIFIED = -1  # a stretch with too few responses for any strategy to beat random
 AIC_MARGIN = 1.0
 WINDOW, STEP = 24, 12
 _CLOSE = 4  # trials between two extremes that still make one switch
@@ -107,7 +107,9 @@ def locate_switches(series: Series, method: Method, blocks: Stretches, strategy:
     changed, before = block_changes(blocks, strategy)
     session, after, start = blocks.session[changed], strategy[changed], blocks.start[changed]
     follows_a_block = (changed > 0) & (blocks.session[changed - 1] == session)
-    earliest = np.where(follows_a_block, blocks.stop[changed - 1] - length + 1, 1)
+    began = np.minimum.reduceat(np.where(series.answered, series.trial, 2**30), series.offsets[:-1])[session]
+    origin = np.where(began > step, began, 1)  # as after paired associates, when answers begin late
+    earliest = np.where(follows_a_block, blocks.stop[changed - 1] - length + 1, origin)
     extremes = np.empty((len(changed), 3), np.int64)
     searches = np.column_stack([session, earliest, start + length - 1, before, after]).astype(np.int64)
     _find_extremes(tuple(series), answers, consistency, step, searches, extremes)
@@ -121,8 +123,8 @@ def locate_switches(series: Series, method: Method, blocks: Stretches, strategy:
     low, high = np.where(three & ~early_pair, middle, first), np.where(three & early_pair, middle, last)
     located = high - low <= _CLOSE
     low, high = np.where(located, low, first), np.where(located, high, last)
-    from_the_start = start == 1  # the paper dates these to the middle of the first step
-    low, high = np.where(from_the_start, 1, low), np.where(from_the_start, step, high)
+    from_the_start = ~follows_a_block & (start <= origin)  # the paper dates these to the middle of the first step
+    low, high = np.where(from_the_start, origin, low), np.where(from_the_start, origin + step - 1, high)
     return Switches(session, (low + high) // 2, low, high, located | from_the_start, before, after, ~follows_a_block)
 
 
@@ -160,11 +162,8 @@ def _classify(
         if row == 0 or stretches[row, 0] != stretches[row - 1, 0]:
             counts = _running_counts(series, answers, stretches[row, 0])
         before, last = stretches[row, 1] - 1, stretches[row, 2]
-        best[row], tied[row], best_fit = (
-            RANDOM if counts[last, -1] > counts[before, -1] else UNCLASSIFIED,
-            False,
-            margin,
-        )
+        decidable = (counts[last, -1] - counts[before, -1]) * reward > margin
+        best[row], tied[row], best_fit = RANDOM if decidable else UNCLASSIFIED, False, margin
         for strategy in range(RANDOM + 1, count):
             kept = counts[last, strategy] - counts[before, strategy]
             fit = kept * reward + (counts[last, count + strategy] - counts[before, count + strategy]) * penalty

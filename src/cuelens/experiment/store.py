@@ -78,7 +78,9 @@ class Store:
         with self._transaction() as connection:
             others = connection.execute("SELECT * FROM sessions").fetchall()
             group = next((row["group"] for row in others if row["group"].casefold() == group.casefold()), group)
-            own = [row for row in others if row["participant"].casefold() == participant.casefold()]
+            if group == ONE_GROUP and any(row["group"] != ONE_GROUP for row in others):
+                raise InputError("Other people in this study have a group. Give one.")
+            own = [row for row in others if key(row["participant"]).lstrip("0") == key(participant).lstrip("0")]
             for row in own:
                 if row["session"] == session:
                     raise InputError(

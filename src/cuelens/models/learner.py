@@ -106,26 +106,3 @@ class Learner:
 def arguments(function: Callable[..., Any]) -> list[str]:
     """The names that a learner's function asks for, after the state."""
     return list(inspect.signature(function).parameters)[1:]
-
-
-@lru_cache(maxsize=64)
-def rehearse(learner: Learner, task: Task, trials: int) -> None:
-    """Play a session in plain Python. Compiled code does not check indices, so a slip would pass for a result."""
-    state, tables = learner.begin(task)
-    given: dict[str, Any] = {name: float(each.centre) for name, each in learner.ranges.items()} | {"tables": tables}
-    for trial in range(trials):
-        pattern = (len(task.patterns) - 1 - trial // 2) % len(task.patterns) if trial < trials - 1 else 0
-        given |= {"pattern": pattern, "cards": tuple(task.patterns[pattern].astype(float))}
-        given |= {"outcome": float(trial % 2), "response": float(trial % 3 > 0)}
-        given |= {"features": tuple(tables[pattern])} if learner.asks_for("features") else {}
-        for function in (learner.predict, *learner.updates):
-            try:
-                with np.errstate(all="ignore"):
-                    getattr(function, "py_func", function)(state, *(given[name] for name in arguments(function)))
-            except IndexError as error:
-                raise InputError(
-                    f"{learner.name}: on trial {trial + 1}, {function.__name__} reaches outside an array ({error}). "
-                    "Make start return a larger state."
-                ) from None
-            except (ArithmeticError, ValueError):
-                pass  # compiled code gives infinity or NaN, which fitting reports

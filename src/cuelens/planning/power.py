@@ -16,7 +16,7 @@ from cuelens.engine.dealing import deal_series
 from cuelens.engine.engine import Engine
 from cuelens.engine.estimation import Estimation
 from cuelens.engine.windows import STEP, WINDOW, Method, count_switches
-from cuelens.errors import InputError, check_count, check_number
+from cuelens.errors import InputError, as_names, check_count, check_number
 from cuelens.planning import chunks
 from cuelens.planning.agents import Agent, Model, Spread, Traits
 from cuelens.planning.simulation import group_sizes, session_length
@@ -40,7 +40,9 @@ class Power(Result):
             row = reached.iloc[0] if len(reached) else rows.sort_values("n").iloc[-1]
             who = " and ".join(f"{row[name]:,} {name[2:]}" for name in sizes)
             verdict = (
-                f"first reaches {self.target:.0%} with" if len(reached) else f"stays below {self.target:.0%}, even with"
+                f"reaches {self.target:.0%}, of the sizes tried, first with"
+                if len(reached)
+                else f"stays below {self.target:.0%}, even with"
             )
             lines.append(
                 f"With {trials:,} trials, power for the test of {test} {verdict} {who}: "
@@ -104,8 +106,8 @@ def power(
     )
     runs, alpha = check_count("runs", runs, 1, chunks.MOST_RUNS), check_number("alpha", alpha, 1e-6, 0.5)
     check_number("target", target, 0.01, 0.999)
-    pairs = [group_sizes(size, groups, 2) for size in (sizes if isinstance(sizes, Sequence | np.ndarray) else [sizes])]
-    lengths = [session_length(agent.task, each) for each in (trials if isinstance(trials, Sequence) else [trials])]
+    pairs = [group_sizes(size, groups, 2) for size in as_names(sizes)]
+    lengths = [session_length(agent.task, each) for each in as_names(trials)]
     cases = [(agent, traits, fitted, alpha, pair, length) for length in lengths for pair in pairs]
     if not cases:
         raise InputError("Give at least one size and one number of trials.")
@@ -138,8 +140,13 @@ def power(
     note = (
         f"Each figure rests on {runs:,} simulated studies of the {agent.name} model, tested two-sided at α = {alpha:g}."
     )
+    alike = "No SD was given, so everyone in a group is the same. Real people differ, and power will be far lower."
     return Power(
-        table, smallest, pd.DataFrame(spread, columns=["group", "parameter", "mean", "sd"]), target, notes=(note,)
+        table,
+        smallest,
+        pd.DataFrame(spread, columns=["group", "parameter", "mean", "sd"]),
+        target,
+        notes=(note, *[alike] * (not any(sd for *_, sd in spread))),
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from cuelens.analyses.cases import control_group
 from cuelens.analyses.comparison import compare
 from cuelens.analyses.fitting import fit
 from cuelens.analyses.lens import trace_weights
@@ -20,9 +21,8 @@ _COLUMNS = {"F": "statistic", "MSe": "mse", "p": "p"}
 
 def speekenbrink(study: Study) -> dict[str, float]:
     """With two groups, the one that is not called control stands for the amnesic one."""
-    controls = [group for group in study.groups if group.casefold().startswith("control")]
-    paired = len(study.groups) == 2 and len(controls) == 1
-    groups = {group: "control" if group in controls else "amnesic" for group in study.groups if paired}
+    controls = control_group(study) if len(study.groups) == 2 else None
+    groups = {group: "control" if group == controls else "amnesic" for group in study.groups if controls}
     return dict([*_task(study.task), *_performance(study, groups), *_models(study, groups), *_lens(study)])
 
 

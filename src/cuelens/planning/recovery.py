@@ -16,7 +16,7 @@ from cuelens.analyses.validation import VERDICTS, cross_validate
 from cuelens.engine.engine import Engine
 from cuelens.engine.population import Population
 from cuelens.engine.windows import STEP, WINDOW
-from cuelens.errors import InputError, NotEnoughData, check_count, check_number
+from cuelens.errors import InputError, NotEnoughData, as_names, check_count, check_number
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner
 from cuelens.models.strategies import CONSISTENCY
@@ -146,9 +146,15 @@ class Recovery(Result):
             for name, own in self.parameters.groupby("parameter", sort=False)
         ]  # fmt: skip
         name = self.agent.name
+        lines += [
+            f"Errors in {row.first} and {row.second} go together ({row.correlation:.2f}), "
+            "so one can pass for the other. Fix one, or use pooled estimates."
+            for row in self.tradeoffs.itertuples()
+            if abs(row.correlation) > 0.5
+        ]
+        share = self.models.set_index("true").at[name, name]
         lines.append(
-            f"Of {len(self.rivals)} models, "
-            f"{name} predicts {self.models.set_index('true').at[name, name]:.0%} of its own people best."
+            f"Of the people simulated from {name}, {share:.0%} are assigned to it, among {len(self.rivals)} models."
         )
         return lines + [
             f"The {row.method} method places {row.within_2:.0%} of switches within 2 trials, "
@@ -198,9 +204,7 @@ def recover(
     if not any(sd for _, sd in traits.values()):
         raise InputError("No parameter varies, so there is none to recover. Give one as (mean, SD).")
     rivals, notes = {agent.name: agent.learner}, []
-    for rival in map(
-        find_learner, _RIVALS if models is None else [models] if isinstance(models, str | Learner) else models
-    ):
+    for rival in map(find_learner, as_names(_RIVALS if models is None else models)):
         try:
             rivals.setdefault(rival.name, Engine(rival, agent.task).learner)
         except NotEnoughData as lack:

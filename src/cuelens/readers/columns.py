@@ -10,7 +10,7 @@ from cuelens.errors import InputError, listing
 from cuelens.readers.cells import BLANKS, Cells, key
 from cuelens.readers.formats import Sheet
 from cuelens.readers.mapping import ROLES, Mapping, as_list
-from cuelens.readers.vocabulary import NAMES, columns_named, numbered_columns, squash
+from cuelens.readers.vocabulary import NAMES, PRACTICE, columns_named, numbered_columns, squash
 
 _BIDS_ENTITIES = {"sub": "participant", "ses": "session", "run": "block", "task": "task"}
 
@@ -29,13 +29,20 @@ class Layout:
         return [role for role, found in has.items() if not found]
 
 
-def find_layout(sheet: Sheet, mapping: Mapping, card_names: tuple[str, ...] = ()) -> Layout:
-    """Columns that the user named come first, then the usual names, then those of the software."""
+def find_layout(
+    sheet: Sheet, mapping: Mapping, card_names: tuple[str, ...] = (), doubts: list[str] | None = None
+) -> Layout:
+    """Columns that the user named come first, then the usual names, then those of the software.
+
+    Given a list of `doubts`, an ambiguous role is explained there and left open, in place of an error.
+    """
     named = {
         role: [find_column(sheet, name) for name in as_list(names) if name] for role, names in mapping.columns.items()
     }
     taken = {column for columns in named.values() for column in columns}
     header = [column for column in sheet.header if column not in taken and not sheet.software.ignores(column)]
+    if sheet.software.loops:
+        header = [column for column in header if not PRACTICE.match(column.casefold())]
 
     def candidates(role: str) -> list[list[str]]:
         return columns_named([*NAMES[role], *sheet.software.names.get(role, [])], header)
@@ -52,11 +59,19 @@ def find_layout(sheet: Sheet, mapping: Mapping, card_names: tuple[str, ...] = ()
         if role != "cards" and role not in named and (found := candidates(role)):
             rivals = [*dict.fromkeys(column for each in found for column in each)]
             exclusive = role in ("outcome", "response") and squash(found[0][0]) != role
-            columns[role] = _only(sheet, role, rivals if exclusive else found[0], cards)
+            try:
+                if role == "trial" and sheet.software.loops and squash(found[0][0]).endswith("thisn"):
+                    columns = _nested_counters(sheet, found[0], cards) | columns
+                else:
+                    columns[role] = _only(sheet, role, rivals if exclusive else found[0], cards)
+            except InputError as doubt:
+                if doubts is None:
+                    raise
+                doubts.append(str(doubt))
     layout = Layout(sheet, cards, columns, {})
     if len(layout.lacking) < 2:
         for role, found_names in named.items():
-            if not all(found_names):
+            if not all(found_names) and role != "group":  # which a table of participants may hold
                 raise no_column(sheet, as_list(mapping.columns[role])[found_names.index("")])
         layout.from_name = _from_name(sheet, mapping)
     return layout
@@ -73,13 +88,26 @@ def no_column(sheet: Sheet, name: str, remedy: str = "Check its spelling.") -> I
     return InputError(f"{sheet.name}, header row: there is no column for {name!r}. The columns are: {found}. {remedy}")
 
 
+def _shows_cards(sheet: Sheet, cards: list[str]) -> np.ndarray:
+    shown = np.full(len(sheet.frame), not cards)
+    for column in cards:
+        shown |= ~Cells.of(sheet.frame[column]).among(BLANKS)
+    return shown
+
+
+def _nested_counters(sheet: Sheet, counters: list[str], cards: list[str]) -> dict[str, str]:
+    """The counter that changes most often counts trials. One that is filled on all its rows counts blocks."""
+    cells = {name: Cells.of(sheet.frame[name]).take(_shows_cards(sheet, cards)) for name in counters}
+    inner, *others = sorted(counters, key=lambda name: -np.count_nonzero(np.diff(cells[name].codes)))
+    outer = [name for name in others if not (cells[name].among(BLANKS) & ~cells[inner].among(BLANKS)).any()]
+    return dict(zip(("trial", "block"), [inner, *outer]))
+
+
 def _only(sheet: Sheet, role: str, rivals: list[str], cards: list[str]) -> str:
     """Of several columns, the one that is filled on trials. Two that disagree are an error."""
     if len(rivals) == 1:
         return rivals[0]
-    on_trial = np.full(len(sheet.frame), not cards)
-    for column in cards:
-        on_trial |= ~Cells.of(sheet.frame[column]).among(BLANKS)
+    on_trial = _shows_cards(sheet, cards)
     values = {column: Cells.of(sheet.frame[column]).take(on_trial).relabel(key) for column in rivals}
     first, *others = [column for column in rivals if not values[column].among(BLANKS).all()] or rivals[:1]
     for other in others:
@@ -88,7 +116,7 @@ def _only(sheet: Sheet, role: str, rivals: list[str], cards: list[str]) -> str:
             raise InputError(
                 f"{sheet.name}, row {sheet.frame.index[on_trial][differ.argmax()]}: the columns {first!r} and "
                 f"{other.rstrip()!r} could both be the {role}, and they differ. Rename one, or name the right one "
-                f'under [columns] in a mapping: {role} = "{first}".'
+                f'under [columns] in a mapping: {role} = "{first}" or "{other.rstrip()}".'
             )
     return first
 

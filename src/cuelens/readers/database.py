@@ -75,4 +75,6 @@ def read_database(path: Path) -> tuple[Task, dict[str, pd.DataFrame]]:
         raise InputError(f"{path}: cannot be read ({error}). Use a backup of it.") from None
     if tables["trials"].empty:
         raise InputError(f"{path}: no trial has been answered yet. Run a session first.")
+    bits = tables["trials"].pop("pattern")
+    tables["trials"] = tables["trials"].assign(**{name: bits.str[card] for card, name in enumerate(task.card_columns)})
     return task, tables

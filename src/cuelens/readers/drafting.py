@@ -12,14 +12,15 @@ from cuelens.readers.read import open_sources
 _FEW = 16  # distinct values that are worth listing
 
 
-def draft_mapping(source: Any, mapping: Any = None) -> str:
+def draft_mapping(source: Any, mapping: Any = None, columns: dict[str, Any] | None = None) -> str:
     """TOML with the columns that were recognised, and a commented line for everything that needs a decision."""
-    rules = load_mapping(mapping, None)
+    rules = load_mapping(mapping, columns)
     sheets = open_sources(source, rules).tables["trials"]
+    doubts: list[str] = []
 
     def layout_of(sheet: Any) -> Layout:
         try:
-            return find_layout(sheet, rules)
+            return find_layout(sheet, rules, doubts=doubts)
         except InputError:
             return Layout(sheet, [], {}, {})
 
@@ -35,21 +36,26 @@ def draft_mapping(source: Any, mapping: Any = None) -> str:
         "# group_letters = 1               # if the group is the start of the id",
         "# feedback_after_timeout = false  # if missed trials showed no outcome",
         "",
+        *(f"# {' '.join(doubt.split())}" for doubt in doubts[:2]),
         "[columns]",
         *(f"#   {_quoted(name)}: {listing((_quoted(each[:30]) for each in own), 5)}" for name, own in values.items()),
     ]
     for role in ROLES:
         found = layout.cards if role == "cards" else layout.columns.get(role)
         needed = "   # needed" if role in layout.lacking else ""
-        lines.append(f"{role} = {_quoted(found)}" if found else f'# {role} = ""{needed}')
+        lines.append(
+            f"{role} = {_quoted(found)}"
+            if found
+            else f"# {role} = {_quoted(['', ''] if role == 'cards' else '')}{needed}"
+        )
     hints = {
         "outcome": "an outcome's name",
         "response": 'an outcome\'s name, or "missing"',
         "cards": "a card's number, or a pattern's bits",
     }
     for role, hint in hints.items():
-        columns = layout.cards if role == "cards" else [layout.columns[role]] if role in layout.columns else []
-        labels = sorted({label for column in columns for label in values[column]}, key=natural)
+        named = layout.cards if role == "cards" else [layout.columns[role]] if role in layout.columns else []
+        labels = sorted({label for column in named for label in values[column]}, key=natural)
         lines += [
             "",
             f"[{role}]  # what each value means: {hint}",

@@ -123,13 +123,14 @@ def _delimited(path: Path, data: bytes, expected: Sequence[str]) -> Iterator[She
     if separator == " " and width == len(header) + 1:  # R's row names
         header = ["", *header]
     # Text keeps an id such as 0506. Categories are the quickest text, except for measurements that never repeat.
+    # The header is parsed as a row, since pandas turns categories into numbers if all of them look like one.
     measured = {i for row in sample for i, cell in enumerate(row) if re.fullmatch(r"\d+\.\d{3,}", cell)}
     kinds = {i: "category" if len(data) > 200_000 and i not in measured else object for i in range(width)}
     body = pd.read_csv(
-        io.BytesIO(data), sep=separator, encoding=encoding, header=None, names=range(width), skiprows=place + 1,
+        io.BytesIO(data), sep=separator, encoding=encoding, header=None, names=range(width), skiprows=place,
         dtype=kinds, na_filter=False, skip_blank_lines=False, skipinitialspace=True, escapechar=escape,
     )  # fmt: skip
-    yield _sheet(str(path), "", header, body, place + 2)
+    yield _sheet(str(path), "", header, body.iloc[1:], place + 2)
 
 
 def _excel(path: Path, data: bytes, expected: Sequence[str]) -> Iterator[Sheet]:

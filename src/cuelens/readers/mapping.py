@@ -65,9 +65,20 @@ def load_mapping(mapping: str | Path | dict[str, Any] | None, columns: dict[str,
         for name in settings:
             check_choice("setting", name, [setting.name for setting in fields(Mapping)])
         rules = Mapping(**settings)
-        return replace(rules, columns=rules.columns | (columns or {}))
+        named = rules.columns | (columns or {})
+        if isinstance(named.get("cards"), str) and "," in named["cards"]:
+            named["cards"] = [name.strip() for name in named["cards"].split(",")]
+        return replace(rules, columns=named, keep=_undotted(rules.keep), drop=_undotted(rules.drop))
     except InputError as error:
         raise InputError(f"{mapping}: {error}" if isinstance(mapping, str | Path) else str(error)) from None
+
+
+def _undotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML takes a column such as trials.thisN, unless it is in quotes, for a table within a table."""
+    flat: dict[str, Any] = {}
+    for name, value in table.items():
+        flat |= _undotted(value, f"{prefix}{name}.") if isinstance(value, dict) else {f"{prefix}{name}": value}
+    return flat
 
 
 def as_list(value: Any) -> list[Any]:

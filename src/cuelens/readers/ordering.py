@@ -49,7 +49,14 @@ def order_trials(
             ),
         )
     else:
-        number = rows.places.astype(float)
+        number, sheet = rows.places.astype(float), rows.by_sheet(range(len(rows.sheets)))
+        rows.refuse(
+            (sheet != sheet[np.unique(session, return_index=True)[1]][session]) & ("block" not in rows),
+            lambda row: (
+                f"{rows['participant'].at(row)!r} is in two files or sheets, and nothing numbers the trials. "
+                "Remove one if it is a false start, or name a column for the trial or the session in a mapping."
+            ),
+        )
         rows.account.append("No column numbers the trials, so they are taken in the order of the rows.")
     block = np.zeros(len(number), np.int32)
     order = _sorted(session, number)
@@ -65,7 +72,7 @@ def order_trials(
             f"trial {rows['trial'].at(row)} of {rows['participant'].at(row)!r} is also in {rows.where(row - 1)}, "
             "with other values. If these are different people, sessions or blocks, add a column that says so, "
             "or name it "
-            "under [columns] in a mapping. Otherwise remove one."
+            "under [columns] in a mapping, as participant, session or block. Otherwise remove one."
         ),
     )
     rows.leave_out(repeats, "as exact duplicates")

@@ -1,5 +1,7 @@
 """The table of participants: their groups and covariates."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -23,20 +25,45 @@ def side_table(
         if any(found):
             rows[role] = rows.gather(columns[0][0] if columns else None for columns in found)
             used |= {columns[0][0] for columns in found if columns}
-        elif role == "participant":
-            raise no_column(sheets[0], role, "Add one, with the ids of the trials.")
+        elif role == "participant":  # whatever its name, the column that holds the ids
+            holding = [max(sheet.header, key=lambda name: _matches(sheet, name, ids), default="") for sheet in sheets]
+            if not all(
+                name and _matches(sheet, name, ids) > len(sheet.frame) / 2 for sheet, name in zip(sheets, holding)
+            ) or any(squash(name) in NAMES["block"] + NAMES["session"] + ["card"] for name in holding):
+                raise no_column(sheets[0], role, "Add one, with the ids of the trials, or give their column that name.")
+            rows[role], used = rows.gather(holding), used | set(holding)
+            account.append(f"In {sheets[0].name}, the participant is {holding[0]!r}.")
     known = set(ids)
     rows["participant"] = rows["participant"].relabel(
         lambda label: label if label in known else label.removeprefix("sub-")
     )
-    alike = {key(label).lstrip("0"): label for label in known - set(rows["participant"].present())}
-    rows.refuse(
-        rows["participant"].map(lambda label: bool(label) and label not in known and key(label).lstrip("0") in alike),
-        lambda row: f"the id {rows['participant'].at(row)!r} is spelt differently in the trials. Spell them alike.",
-    )
+    spellings = Counter(map(_bare, ids))  # a spreadsheet drops leading zeros
+    alike = {
+        _bare(label): label for label in known - set(rows["participant"].present()) if spellings[_bare(label)] == 1
+    }
+    meant = {
+        label: alike[_bare(label)]
+        for label in rows["participant"].present()
+        if label and label not in known and _bare(label) in alike
+    }
+    if meant:
+        account.append(
+            f"In {sheets[0].name}, ids are read as in the trials: "
+            f"{listing((f'{a!r} as {b!r}' for a, b in meant.items()), 3)}."
+        )
+    rows["participant"] = rows["participant"].relabel(lambda label: meant.get(label, label))
     rows.leave_out(rows["participant"].map(lambda label: label not in known), "as they name nobody who has trials")
     others = (column for sheet in sheets for column in sheet.header if column not in used | {"participant_id"})
     return rows, list(dict.fromkeys(others))
+
+
+def _bare(label: str) -> str:
+    return key(label).lstrip("0")
+
+
+def _matches(sheet: Sheet, column: str, ids: list[str]) -> int:
+    bare = set(map(_bare, ids))
+    return int(Cells.of(sheet.frame[column]).map(lambda label: bool(label) and _bare(label) in bare).sum())
 
 
 def listed_people(sheets: list[Sheet], ids: list[str], mapping: Mapping, account: list[str]) -> pd.DataFrame:
@@ -52,6 +79,7 @@ def listed_people(sheets: list[Sheet], ids: list[str], mapping: Mapping, account
             table[name].groupby(level=0).transform("nunique").to_numpy() > 1,
             f"this participant has more than one value of {name!r}. Give each person one row.",
         )
+    account += [f"Covariates in the table of participants: {listing(others)}."] * bool(others)
     if absent := [label for label in ids if label not in table.index]:
         account.append(f"The table of participants has no row for {listing(absent)}.")
     return table.groupby(level=0, sort=False).first()
@@ -115,6 +143,10 @@ def _groups(rows: Rows, person: np.ndarray, listed: pd.DataFrame, mapping: Mappi
             ),
         )
     if not group.any():
+        if mapping.columns.get("group"):
+            raise no_column(rows.sheets[0], mapping.columns["group"], "No table of participants has it either.")
+        if len(listed.columns):
+            rows.account.append("No column gives the group. To name one, use --column group=NAME.")
         return ONE_GROUP
     rows.refuse(
         group[person] == 0, lambda row: f"{rows['participant'].at(row)!r} has no group, though others do. Give one."

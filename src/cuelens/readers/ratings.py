@@ -27,7 +27,8 @@ def read_ratings(
     rows, _ = side_table(sheets, _ROLES, list(study.participants["participant"]), mapping, account)
     for either in (["card"], ["block", "trial"], ["probability", "importance"]):
         if not any(role in rows for role in either):
-            raise no_column(sheets[0], " or ".join(either), f"Ratings have the columns {', '.join(RATING_COLUMNS)}.")
+            remedy = f"Ratings need a row for each card in each block, and the columns {', '.join(RATING_COLUMNS)}."
+            raise no_column(sheets[0], either[0], remedy)
     session = _sessions(rows, study)
     task, last = study.task, study.series.last_trials[session]
     cards = {
@@ -94,9 +95,15 @@ def _proportions(rows: Rows, role: str) -> np.ndarray:
     rows.refuse(
         (values < 0) | (values > (100 if percentages else 1)),
         lambda row: (
-            f"the {role} {rows[role].at(row)} is off the scale. Give every rating from 0 to 1, or from 0 to 100."
+            f"the {role} ratings run from {np.nanmin(values):g} to {np.nanmax(values):g}. "
+            "Rescale them so that the scale's ends are 0 and 1, or 0 and 100."
         ),
     )
     if percentages:
+        own = pd.Series(values).groupby(rows["participant"].codes)
+        rows.refuse(
+            (own.transform("max") <= 1).to_numpy() & (values % 1 > 0),
+            f"this person's {role} ratings run from 0 to 1, and others' to 100. Put them all on one scale.",
+        )
         rows.account.append(f"The {role} ratings run from 0 to 100, and are divided by 100.")
     return values / 100 if percentages else values

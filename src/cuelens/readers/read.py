@@ -13,7 +13,7 @@ from cuelens.readers.alignment import Tally, line_up, observe_task
 from cuelens.readers.cards import decode_cards
 from cuelens.readers.cells import Cells
 from cuelens.readers.columns import Layout, find_column, find_layout, no_column
-from cuelens.readers.mapping import ROLES, Mapping, load_mapping
+from cuelens.readers.mapping import ROLES, Mapping, as_list, load_mapping
 from cuelens.readers.ordering import number_sessions, order_trials, typed_sessions
 from cuelens.readers.people import listed_people, make_participants
 from cuelens.readers.ratings import read_ratings
@@ -91,7 +91,7 @@ def read(
     starts = np.flatnonzero(np.diff(session, prepend=-1))
     tally = Tally(session, codes, outcome, cards)
     labels = list(session_labels(keys.iloc[starts]))
-    reorder = rules.line_up_cards and deck is not None
+    reorder = rules.line_up_cards and deck is not None and sources.databases < len(layouts)
     deck = deck or observe_task(tally, outcomes)
     pattern, orders = line_up(rows, deck, tally, session, signals, labels, reorder)
     series = Series(np.append(starts, len(trial)), trial, pattern, outcome, response)
@@ -116,8 +116,10 @@ def open_sources(source: Any, mapping: Mapping, participants: Any = None, rating
         if table is not None:
             sources.tables[kind].clear()
             sources.add(table, kind)
-    if isinstance(source, str | Path) and Path(source).is_file():
-        sources.add_companions(Path(source))
+            sources.given.add(kind)
+    for item in as_list(source):
+        if isinstance(item, str | Path) and Path(item).is_file():
+            sources.add_companions(Path(item))
     if not any(len(sheet.frame) for sheet in sources.tables["trials"]):
         name = source if isinstance(source, str | Path) else "The table"
         raise InputError(

@@ -9,10 +9,9 @@ from cuelens.readers.cells import BLANKS, key
 from cuelens.readers.columns import find_column, no_column
 from cuelens.readers.mapping import Mapping, as_list
 from cuelens.readers.rows import Rows
-from cuelens.readers.vocabulary import NAMES, columns_named, is_usual
+from cuelens.readers.vocabulary import NAMES, PRACTICE, columns_named, is_usual
 from cuelens.study import MISSING
 
-_PRACTICE = re.compile(r"prac|.*practi[cs]e")
 _SCREENS = re.compile(r"fix|feedback|instruct|iti\b|welcome|debrief")
 _LONG_SILENCE = 10  # unanswered trials at the end of a prefilled sheet
 
@@ -31,13 +30,16 @@ def leave_out_other_screens(rows: Rows, mapping: Mapping) -> None:
     for name, values in rows.sheets[0].software.drop.items():
         _apply(rows, rows.gather(find_column(sheet, name) for sheet in rows.sheets), name, values, False)
     header = list(dict.fromkeys(column for sheet in rows.sheets for column in sheet.header))
+    for name in (
+        name for names in columns_named(["*thisn"], header) for name in names if PRACTICE.match(name.casefold())
+    ):
+        counter = rows.gather(name if name in sheet.header else None for sheet in rows.sheets)
+        rows.leave_out(~counter.among(BLANKS), f"as {name} counts them as practice")
     for name in (name for names in columns_named(NAMES["screen"], header) for name in names):
         labels = rows.gather(name if name in sheet.header else None for sheet in rows.sheets).relabel(key)
         answered = labels.take(~rows["response"].among(BLANKS)).present()
         others = [
-            each
-            for each in labels.present()
-            if _PRACTICE.match(each) or (_SCREENS.match(each) and each not in answered)
+            each for each in labels.present() if PRACTICE.match(each) or (_SCREENS.match(each) and each not in answered)
         ]
         _apply(rows, labels, name, others, False)
 

@@ -2,6 +2,7 @@
 
 import glob
 import hashlib
+import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +19,7 @@ from cuelens.readers.mapping import as_list
 from cuelens.task import Task, load_task
 
 COMPANIONS = ("participants", "ratings")
-RECORD = "cuelens.json"  # marks a folder of results, whose tables are not data
+RECORD = "cuelens.json"  # lists the files of a report, which are not data
 
 
 @dataclass
@@ -28,6 +29,9 @@ class Sources:
     task: Task | None = None
     hashes: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    given: set[str] = field(default_factory=set)  # the companions that the user named
+    opened: set[Path] = field(default_factory=set)
+    databases: int = 0  # whose cards are known to be in the task's order
 
     def add(self, source: Any, kind: str = "trials") -> None:
         """A DataFrame, a file, a folder, a glob, or a list of them."""
@@ -46,13 +50,22 @@ class Sources:
         """The files that cuelens writes beside a tidy file."""
         for kind in (*COMPANIONS, "task"):
             beside = companion(path, kind)
-            if beside.is_file() and not self.tables.get(kind):
+            if beside.is_file() and kind not in self.given and beside.resolve() not in self.opened:
                 self._add_file(beside, kind)
                 self.notes.append(f"{beside.name} lies beside {path.name}, and is read with it.")
 
+    def _set_task(self, task: Task, path: Path) -> None:
+        decks = [{name: each.settings()[name] for name in ("patterns", "block")} for each in (task, self.task or task)]
+        if decks[0] != decks[1]:
+            raise InputError(
+                f"{path}: its deck or its blocks differ from those of the other files. Analyse them apart."
+            )
+        self.task = self.task or task
+
     def _add_file(self, path: Path, kind: str) -> None:
+        self.opened.add(path.resolve())
         if path.suffix == ".toml":
-            self.task = load_task(path)
+            self._set_task(load_task(path), path)
             return
         try:
             if path.stat().st_size > limits.FILE_BYTES:
@@ -64,7 +77,9 @@ class Sources:
             ) from None
         self.hashes[path.name if path.name not in self.hashes else str(path)] = hashlib.sha256(data).hexdigest()
         if data.startswith(database.SIGNATURE):
-            self.task, tables = database.read_database(path)
+            task, tables = database.read_database(path)
+            self._set_task(task, path)
+            self.databases += 1
             sheets = [from_frame(str(path), table, name) for name, table in tables.items()]
         else:
             sheets = open_file(path, data, self.expected)
@@ -103,11 +118,25 @@ def _expand(path: Path) -> list[Path]:
     return sorted(files, key=lambda file: natural(file.as_posix()))
 
 
-def _walk(folder: Path) -> list[Path]:
+def _walk(folder: Path, results: frozenset[Path] = frozenset()) -> list[Path]:
+    """Every data file in a folder and below, except those of a report."""
+    if (folder / RECORD).is_file():
+        results |= {folder / name for name in [RECORD, *(name for name, _ in recorded_files(folder) or [])]}
     found = []
     for entry in folder.iterdir():
-        if entry.is_dir() and not (entry.is_symlink() or entry.name.startswith(".") or (entry / RECORD).exists()):
-            found += _walk(entry)
-        elif entry.suffix.lower() in SUFFIXES or entry.name == "task.toml":
+        if entry.is_dir() and not (entry.is_symlink() or entry.name.startswith(".")):
+            found += _walk(entry, results)
+        elif entry not in results and (
+            entry.suffix.lower() in SUFFIXES or entry.name.rpartition("_")[2] == "task.toml"
+        ):
             found.append(entry)
     return found
+
+
+def recorded_files(folder: Path) -> list[tuple[str, str]] | None:
+    """The names and hashes that a report's record lists. None if the record is not one."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        return [*record["files"].items(), *record.get("earlier", {}).items()]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return None

@@ -11,6 +11,7 @@ from cuelens.task import read_toml
 
 _VOCABULARY = read_toml(Path(__file__).with_suffix(".toml"))
 NAMES: dict[str, list[str]] = _VOCABULARY["names"]
+PRACTICE = re.compile(r"prac|.*practi[cs]e")
 WORDS: dict[str, list[str]] = _VOCABULARY["words"]
 
 
@@ -26,6 +27,7 @@ class Software:
     drop: dict[str, list[str]] = field(default_factory=dict)
     escape: str | None = None
     prefilled: bool = False
+    loops: bool = False  # whether it has a counter and a column of responses for each loop, practice included
 
     def ignores(self, column: str) -> bool:
         return any(fnmatchcase(column.casefold(), pattern.casefold()) for pattern in self.ignore)

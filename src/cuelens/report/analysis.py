@@ -23,7 +23,9 @@ from cuelens.analyses.strategies import classify
 from cuelens.analyses.strategy_groups import COUNTS, compare_strategies
 from cuelens.analyses.switches import find_switches
 from cuelens.analyses.validation import cross_validate
-from cuelens.errors import NotEnoughData, check_choice, check_seed
+from cuelens.errors import NotEnoughData, as_names, check_choice, check_seed
+from cuelens.models.catalogue import LEARNERS, find_learner
+from cuelens.models.learner import Learner
 from cuelens.planning.monte_carlo import monte_carlo
 from cuelens.report.page import Report, Section
 from cuelens.study import SIMULATED, Study, check_study
@@ -61,6 +63,7 @@ def analyze(
     equivalence: Bounds = None,
     controls: str | None = None,
     people: Iterable[str] | None = None,
+    learners: Iterable[Learner] = (),
     as_published: bool = False,
     seed: int = 0,
 ) -> Report:
@@ -68,6 +71,7 @@ def analyze(
 
     `sections` is "all", "papers" or a list of names. `equivalence` maps measures, such as "score" or "rate", to the
     smallest difference that would matter. `controls` names the group for single cases; `people` chooses whom to draw.
+    `learners` of your own join the cross-validation, and so the verdicts.
     """
     check_study(study)
     covariates = list(numeric_covariates(study))
@@ -84,6 +88,8 @@ def analyze(
         "people": drawn,
     }
     settings |= {"as_published": bool(as_published), "seed": check_seed(seed)}
+    own = [find_learner(learner) for learner in as_names(learners)]
+    settings["learners"] = [learner.name for learner in own]
 
     def tested(*names: str) -> dict[str, Any]:
         return {"within": within, "equivalence": {name: bounds[name] for name in names if name in bounds}}
@@ -109,7 +115,7 @@ def analyze(
         "prediction": lambda: predict_responses(study, seed=seed, **published),
         "least_squares": lambda: classify_least_squares(study),
         "monte_carlo": lambda: monte_carlo(study.task, runs=2000, seed=seed),
-        "validation": lambda: cross_validate(study, seed=seed),
+        "validation": lambda: cross_validate(study, [*LEARNERS, *own], seed=seed),
         "people": lambda: profile_people(
             result("performance"), result("fit"), result("validation"), section("switches").result
         ),
@@ -129,7 +135,7 @@ def analyze(
             raise NotEnoughData(section(name).lacking)
         return section(name).result
 
-    names = _chosen(sections)
+    names = settings["sections"]
     for count, name in enumerate(sorted(names, key=list(recipes).index)):
         progress.stage(TITLES[name], count, len(names))
         section(name)
@@ -140,7 +146,7 @@ def analyze(
 
 def _chosen(sections: str | Iterable[str]) -> list[str]:
     groups = {"all": list(TITLES), "papers": [name for name in TITLES if name not in BEYOND_THE_PAPERS]}
-    wanted = [sections] if isinstance(sections, str) else list(sections)
+    wanted = as_names(sections)
     for name in wanted or [""]:
         check_choice("section", name, [*groups, *TITLES])
     return [name for name in TITLES if any(name in groups.get(each, [each]) for each in wanted)]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cuelens.errors import InputError
-from cuelens.readers.sources import RECORD
+from cuelens.readers.sources import RECORD, recorded_files
 
 PAGE = "report.html"
 
@@ -41,17 +41,19 @@ def write_folder(out: Path, files: Iterable[tuple[str, bytes]], record: dict[str
                 _put(new / name, data)
                 hashes[name] = hashlib.sha256(data).hexdigest()
             earlier = check_folder(out, hashes)
+            stale = [name for name in earlier if name not in hashes and name.startswith(("tables/", "figures/"))]
+            files_now = {name: digest for name, digest in earlier.items() if name not in stale} | hashes  # data stay
             for name in [*earlier, RECORD]:
                 if (out / name).exists():
                     (old / name).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy2(out / name, old / name)
             # Until the last step the record owns both sets, so that a killed run can simply be repeated.
-            _put(new / "both", _json(record | {"files": hashes, "earlier": earlier}))
-            _put(new / RECORD, _json(record | {"files": hashes}))
+            _put(new / "both", _json(record | {"files": files_now, "earlier": earlier}))
+            _put(new / RECORD, _json(record | {"files": files_now}))
             steps = [
                 ("both", RECORD),
                 *((name, name) for name in hashes),
-                *((None, name) for name in earlier if name not in hashes),
+                *((None, name) for name in stale),
                 (RECORD, RECORD),
             ]
             _move_in(out, new, old, steps)
@@ -86,11 +88,8 @@ def _move_in(out: Path, new: Path, old: Path, steps: list[tuple[str | None, str]
 def _unchanged(out: Path) -> dict[str, str]:
     if not (out / RECORD).exists():
         return {}
-    try:
-        record = json.loads((out / RECORD).read_bytes())
-        listed = [*record["files"].items(), *record.get("earlier", {}).items()]
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise _foreign(out / RECORD) from None
+    if (listed := recorded_files(out)) is None:
+        raise _foreign(out / RECORD)
     inside = [(name, digest) for name, digest in listed if (out / name).resolve().is_relative_to(out.resolve())]
     return {
         name: digest

@@ -14,6 +14,7 @@ import pandas as pd
 
 from cuelens import __version__, progress
 from cuelens.analyses.result import Result
+from cuelens.console import printable
 from cuelens.errors import InputError, NotEnoughData, check_choice
 from cuelens.readers.writing import csv_bytes
 from cuelens.report.folder import PAGE, write_folder
@@ -53,7 +54,9 @@ class Report:
         return sections[name].result
 
     def __repr__(self) -> str:
-        return "\n  ".join([self.title, *self.findings, f"Sections: {', '.join(each.name for each in self.sections)}."])
+        return printable(
+            "\n  ".join([self.title, *self.findings, f"Sections: {', '.join(each.name for each in self.sections)}."])
+        )
 
     def plot(self, section: str | None = None, name: str | None = None) -> Any:
         drawn = (each.name for each in self.sections if each.result is not None and each.result.drawings())
@@ -89,14 +92,15 @@ class Report:
             parts.append(part)
             if section.result is None:
                 continue
-            for name, drawing in section.result.drawings(self.people).items():
-                figure = drawing.draw()
+            prefix = "" if self.study is None else f"{section.name}_"
+            for title, drawing in section.result.drawings(self.people).items():
+                name, figure = prefix + title.removeprefix(prefix), drawing.draw()
                 yield f"figures/{name}.svg", (svg := figure.encoded("svg"))
                 yield f"figures/{name}.pdf", figure.encoded("pdf")
                 size = np.round(figure.get_size_inches() * 125).astype(int)
                 part["figures"].append((name, drawing.caption, base64.b64encode(svg).decode(), *size))
             for name, table in section.tables.items():
-                file = name if len(self.sections) == 1 and self.study is None else f"{section.name}_{name}"
+                file = prefix + name
                 if len(table) > ROWS_SAVED and not all_tables:
                     part["unsaved"].append(file)
                 elif len(table):

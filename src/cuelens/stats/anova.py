@@ -61,9 +61,10 @@ def mixed_anova(
             squares = np.sum(slopes[place] * np.linalg.solve(inverse[np.ix_(place, place)], slopes[place]))
             epsilon = np.trace(errors) ** 2 / (len(errors) * np.sum(errors**2))
             dfs = len(place) * len(errors), error_df * len(errors)
-            found.append(
-                f_test(f"{measure}: {effect}", squares, np.trace(errors), *dfs, len(values), epsilon, corrected)
-            )
+            test = f_test(f"{measure}: {effect}", squares, np.trace(errors), *dfs, len(values), epsilon, corrected)
+            if not between_names and effect.endswith(f"({TRENDS[0]})") and slopes.shape[1] == 1:
+                test.details["direction"] = np.sign(slopes[0, 0])
+            found.append(test)
     return found
 
 

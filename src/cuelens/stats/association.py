@@ -9,19 +9,24 @@ from cuelens.stats.means import two_sided
 _PERMUTATIONS = 9_999
 
 
-def correlation(test: str, x: np.ndarray, y: np.ndarray, ranks: bool = False) -> Inference:
-    """Pearson's r, or Spearman's with Bonett and Wright's standard error."""
-    x, y = np.asarray(x, float), np.asarray(y, float)
-    both = np.isfinite(x) & np.isfinite(y)
-    x, y, n = x[both], y[both], both.sum()
-    if n < 4 or not (varies(x) and varies(y)):
+def correlation(
+    test: str, x: np.ndarray, y: np.ndarray, ranks: bool = False, groups: np.ndarray | None = None
+) -> Inference:
+    """Pearson's r, or Spearman's with Bonett and Wright's standard error. With `groups`, their means are taken out."""
+    both = np.isfinite(np.asarray(x, float)) & np.isfinite(np.asarray(y, float))
+    group = np.unique(np.zeros(both.sum()) if groups is None else groups[both], return_inverse=True)[1]
+    x, y = (stats.rankdata(own) if ranks else own for own in (np.asarray(x, float)[both], np.asarray(y, float)[both]))
+    x, y = (own - (np.bincount(group, own) / np.bincount(group))[group] for own in (x, y))
+    df = len(x) - len(set(group)) - 1
+    if df < 2 or not (varies(x) and varies(y)):
         return untested(test)
-    r = np.corrcoef(*(map(stats.rankdata, (x, y)) if ranks else (x, y)))[0, 1]
-    error = np.sqrt((1 + ranks * r * r / 2) / (n - 3))
-    low, high = np.tanh(fisher_z(r) + special.ndtri([0.025, 0.975]) * error)
-    p = float(two_sided(np.sinh(fisher_z(r)) * np.sqrt(n - 2), n - 2))
+    r = np.corrcoef(x, y)[0, 1]
+    low, high = np.tanh(fisher_z(r) + special.ndtri([0.025, 0.975]) * np.sqrt((1 + ranks * r * r / 2) / (df - 1)))
+    p = float(two_sided(np.sinh(fisher_z(r)) * np.sqrt(df), df))
     symbol, method = ("rs", "Spearman correlation") if ranks else ("r", "Pearson correlation")
-    return Inference(test, method, symbol, r, n - 2, np.nan, p, symbol, r, low, high, n)
+    return Inference(
+        test, method + ", partial" * (groups is not None), symbol, r, df, np.nan, p, symbol, r, low, high, len(x)
+    )
 
 
 def fisher_z(r: np.ndarray) -> np.ndarray:

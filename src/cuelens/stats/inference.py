@@ -45,11 +45,12 @@ class Inference:
         if "p_holm" in self.details:
             parts.append(f"Holm-corrected {p_text(self.details['p_holm'])}")
         size, low, high = (
-            decimal(value, self.effect in _AT_MOST_ONE) for value in (self.effect_size, self.low, self.high)
+            decimal(value, self.effect in _AT_MOST_ONE, 3 if self.effect == "difference" else 2)
+            for value in (self.effect_size, self.low, self.high)
         )
         if self.effect != self.symbol and isfinite(self.effect_size):
             parts.append(f"{self.effect} = {size}")
-        return ", ".join(parts + [f"95% CI [{low}, {high}]"] * isfinite(self.low))
+        return ", ".join(parts + [f"{self.details.get('interval', 95)}% CI [{low}, {high}]"] * isfinite(self.low))
 
     def noting(self, note: str) -> "Inference":
         return replace(self, note=f"{self.note} {note}".strip())

@@ -82,7 +82,10 @@ def equivalence(test: str, first: np.ndarray, second: np.ndarray, bound: float) 
     difference, error, df = map(float, mean_difference(_present(first), _present(second)))
     t = (bound - abs(difference)) / error
     note = f"A small p means that the means are within ±{bound:g} of each other."
-    return replace(usual, method="equivalence test (TOST)", statistic=t, p=float(special.stdtr(df, -t)), note=note)
+    reach = special.stdtrit(df, 0.95) * error
+    effect = ("difference", difference, difference - reach, difference + reach)
+    p = float(special.stdtr(df, -t))
+    return Inference(test, "equivalence test (TOST)", "t", t, df, np.nan, p, *effect, usual.n, note, {"interval": 90})
 
 
 def mann_whitney(test: str, first: np.ndarray, second: np.ndarray) -> Inference:
