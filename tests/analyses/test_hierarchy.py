@@ -67,3 +67,9 @@ def test_repeated_sessions_do_not_narrow_a_groups_interval(study):
     twice = cl.read(pd.concat([study.trials, study.trials.assign(session=2)]))
     once, again = (cl.fit_hierarchical(each).groups[["low", "high"]].to_numpy() for each in (study, twice))
     assert again == pytest.approx(once, abs=0.005)
+
+
+def test_a_group_of_guessers_leaves_the_rate_unknown_when_the_scaling_is_free():
+    for seed in range(3):
+        rate = cl.fit_hierarchical(cl.simulate("random", 9, seed=seed), scaling="individual").groups.iloc[0]
+        assert rate["high"] > 20 * rate["low"]

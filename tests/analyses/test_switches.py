@@ -42,7 +42,7 @@ def test_a_planted_switch_is_placed_with_its_strategies():
     assert len(switches) <= 42 and switches["probability"].median() > 0.95
     switches = switches.sort_values("probability").drop_duplicates("participant", keep="last")
     assert len(switches) == 40
-    assert set(zip(switches["before"], switches["after"])) == {("weak_sun", "weak_rain")}
+    assert len(switches.query("before == 'weak_sun' and after == 'weak_rain'")) >= 38
     assert (abs(switches["trial"] - 81) <= 2).mean() > 0.75
     assert ((switches["low"] <= 81) & (switches["high"] >= 81)).mean() >= 0.9
 

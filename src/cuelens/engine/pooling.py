@@ -17,10 +17,10 @@ from cuelens.engine.search import sobol
 from cuelens.engine.threads import share
 from cuelens.study import Series
 
-_ROUNDS = 4
+_ROUNDS = 3
 _TAILS = 5  # degrees of freedom
-_PICKS = 48  # populations over which the sessions' posteriors are averaged
-_WORK = 1e8  # sessions × points × populations that are reweighted
+_DRAWS = (256, 256, 256, 512, 1024)  # of populations, in each round
+_FEW_SESSIONS = 100  # above this, one round is enough
 
 
 class Pooled(NamedTuple):
@@ -32,40 +32,38 @@ class Pooled(NamedTuple):
 
 @dataclass(frozen=True)
 class _Points:
+    """A population gives each of a session's points a mass, and its evidence is the mean likelihood by those masses.
+
+    The masses sum to 1, so that a narrow population gains nothing by sitting exactly on a point.
+    """
+
     places: np.ndarray
     statistics: np.ndarray
-    log_ratios: np.ndarray  # of the likelihood to the density that the points were drawn from
+    log_density: np.ndarray  # that the points were drawn from
+    likelihoods: np.ndarray  # relative to each session's best
     counts: np.ndarray  # how much of a person each session is
 
-    def posteriors(self, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For one population: each session's log evidence, and its weights."""
-        logs = self.log_ratios + self.statistics @ shapes
-        weights = np.exp(logs - (top := logs.max(axis=1, keepdims=True)))
-        total = weights.sum(axis=1, keepdims=True)
-        return (top + np.log(total))[:, 0] - special.betaln(*shapes.reshape(2, -1)).sum(), weights / total
-
     def marginal(self, shapes: np.ndarray) -> tuple[float, np.ndarray]:
-        evidence, weights = self.posteriors(shapes)
-        expected = special.digamma(shapes) - np.tile(special.digamma(shapes.reshape(2, -1).sum(axis=0)), 2)
-        return self.counts @ evidence, self.counts @ ((weights[:, None] @ self.statistics)[:, 0] - expected)
+        """For one population: the log marginal likelihood, and its gradient."""
+        masses = special.softmax(self.statistics @ shapes - self.log_density, axis=1)
+        evidence = (masses * self.likelihoods).sum(axis=1, keepdims=True)
+        shifts = masses * (self.likelihoods / evidence - 1)
+        return self.counts @ np.log(evidence[:, 0]), self.counts @ (shifts[:, None] @ self.statistics)[:, 0]
 
-    def marginals(self, shapes: np.ndarray) -> np.ndarray:
-        """For many populations."""
-        normalisers, evidence = (
-            special.betaln(*np.split(shapes, 2, axis=1)).sum(axis=1),
-            np.empty((len(self.counts), len(shapes))),
-        )
+    def reweighted(self, shapes: np.ndarray, beliefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each of many populations' log marginal likelihood, and the sessions' weights averaged by `beliefs`."""
+        evidence, weights = np.empty((len(self.counts), len(shapes))), np.empty(self.likelihoods.shape)
 
         def work(first: int, stop: int) -> None:
             for session in range(first, stop):
-                logs = shapes @ self.statistics[session].T + self.log_ratios[session]
-                top = logs.max(axis=1)
-                evidence[session] = top + np.log(
-                    np.exp((logs - top[:, None]).astype(np.float32)).sum(axis=1, dtype=float)
-                )
+                logs = shapes @ self.statistics[session].T - self.log_density[session]
+                masses = np.exp((logs - logs.max(axis=1, keepdims=True)).astype(np.float32).clip(-40, None))
+                totals = masses @ self.likelihoods[session].astype(np.float32)
+                evidence[session] = np.log(totals / masses.sum(axis=1))
+                weights[session] = (beliefs / totals).astype(np.float32) @ masses * self.likelihoods[session]
 
         share(work, len(evidence), 5.0 * evidence.size * self.places.shape[1])
-        return self.counts @ (evidence - normalisers)
+        return self.counts @ evidence, weights
 
 
 def pool(engine: Engine, population: Population, series: Series, counts: np.ndarray) -> Pooled:
@@ -75,36 +73,49 @@ def pool(engine: Engine, population: Population, series: Series, counts: np.ndar
     def points_at(places: np.ndarray, log_density: np.ndarray) -> _Points:
         places = np.broadcast_to(places, (series.sessions, *places.shape[1:]))
         nll = np.minimum(engine.likelihoods(series, population.values(places))[0], 1e9)
-        return _Points(places, statistics(places), -nll - log_density, counts)
+        likelihoods = np.exp(np.maximum(nll.min(axis=1, keepdims=True) - nll, -40))
+        return _Points(places, statistics(places), np.broadcast_to(log_density, nll.shape), likelihoods, counts)
+
+    def moved(points: _Points, weights: np.ndarray, predictive: np.ndarray) -> _Points:
+        around = _moments(special.logit(points.places), _tempered(weights, 8 * dimensions), 1.5)
+        return points_at(*_propose(*around, predictive, size))
 
     mode, first = population.wide, quantiles(population.wide, sobol(size, dimensions))[None]
     points = points_at(first, statistics(first) @ shapes(mode))
     for _ in range(_ROUNDS):
         mode = population.most_probable(points.marginal, mode, 1.0)
-        logits, weights = special.logit(points.places), points.posteriors(shapes(mode))[1]
-        points = points_at(*_propose(*_moments(logits, _tempered(weights, 8 * dimensions), 1.5), mode, size))
-    mode = population.most_probable(points.marginal, mode, 1.0)
+        points = moved(points, points.reweighted(shapes(mode[None]), np.ones(1))[1], _widened(mode[None], np.ones(1)))
+    mode = population.most_probable(points.marginal, mode, 1.5)
 
+    # With few people the population is uncertain, and their points must also serve those far from the mode.
+    centre, covariance = mode[None], _curvature(population, points, mode)[None]
+    schedule = _DRAWS if series.sessions <= _FEW_SESSIONS else _DRAWS[:1]
+    for done, draws in enumerate(schedule, 1):
+        populations = _student(centre, covariance, draws)[0]
+        logs = points.reweighted(shapes(populations), np.zeros(draws))[0] + population.log_prior(populations)
+        beliefs = special.softmax(logs - _student_density(centre, covariance, populations[None])[0])
+        broad = beliefs if done == len(schedule) else _tempered(beliefs[None], 16 * dimensions)[0]
+        weights = points.reweighted(shapes(populations[broad > 1e-3 / draws]), broad[broad > 1e-3 / draws])[1]
+        weights /= weights.sum(axis=1, keepdims=True)
+        if done < len(schedule):
+            centre, covariance = _moments(populations[None], broad[None], 1.3)
+            points = moved(points, weights, _widened(populations, broad))
+    return Pooled(populations, beliefs, points.places, weights)
+
+
+def _curvature(population: Population, points: _Points, mode: np.ndarray) -> np.ndarray:
+    """Laplace's covariance of the population's coordinates, at most about that of their prior."""
     slopes = [population.posterior(points.marginal, mode + step)[1] for step in 1e-4 * np.eye(len(mode))]
     hessian = (np.array(slopes) - population.posterior(points.marginal, mode)[1]) / 1e-4
     curvatures, directions = np.linalg.eigh((hessian + hessian.T) / 2)
-    centre, covariance = mode[None], (directions / np.maximum(curvatures, 0.4) @ directions.T)[None]
-    draws = 2 ** int(np.clip(np.log2(_WORK / size / series.sessions), 8, 11))
-    for attempt in range(_ROUNDS if draws >= 1024 else 1):  # with few people, the posterior can be far from normal
-        populations = _student(centre, covariance, draws)[0]
-        log_density = _student_density(centre, covariance, populations[None])[0]
-        population_weights = special.softmax(
-            points.marginals(shapes(populations)) + population.log_prior(populations) - log_density
-        )
-        if effective_size(population_weights) > draws / (2 + 3 * attempt):
-            break
-        centre, covariance = _moments(populations[None], _tempered(population_weights[None], 16 * dimensions), 1.2)
-    order = np.argsort(populations[:, 0])  # evenly spaced picks from points in Sobol's order would share its pattern
-    likely = populations[
-        order[np.searchsorted(np.cumsum(population_weights[order]), (np.arange(_PICKS) + 0.5) / _PICKS)]
-    ]
-    averaged = sum(points.posteriors(each)[1] for each in shapes(likely)) / len(likely)
-    return Pooled(populations, population_weights, points.places, np.asarray(averaged))
+    return directions / np.maximum(curvatures, 0.4) @ directions.T
+
+
+def _widened(populations: np.ndarray, beliefs: np.ndarray) -> np.ndarray:
+    """One population that is somewhat wider than the mixture of these."""
+    logits, spreads = np.split(populations, 2, axis=1)
+    variance = beliefs @ (np.exp(2 * spreads) + (logits - beliefs @ logits) ** 2)
+    return np.append(beliefs @ logits, np.log(1.5 * variance) / 2)
 
 
 def effective_size(weights: np.ndarray) -> np.ndarray:
