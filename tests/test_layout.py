@@ -8,6 +8,7 @@ import cuelens as cl
 LAYERS = [
     "__main__",
     "cli",
+    "arguments",
     "report",
     "experiment",
     "planning",
@@ -19,8 +20,8 @@ LAYERS = [
     "stats",
     "study",
     "task",
-    "progress",
     "console",
+    "progress",
     "errors",
     "limits",
 ]

@@ -11,36 +11,35 @@ import typer
 from typer import Argument, Option
 
 import cuelens as cl
-from cuelens import progress
-from cuelens.console import printable
+from cuelens.arguments import (
+    Bids,
+    Columns,
+    Groups,
+    Jobs,
+    Mapping,
+    Model,
+    Out,
+    Parameters,
+    PeopleTable,
+    RatingTable,
+    Scheduler,
+    Seed,
+    Sources,
+    Task,
+    Trials,
+    parse_groups,
+    parse_list,
+    parse_pairs,
+    parse_parameters,
+    parse_sizes,
+    parse_spread,
+)
+from cuelens.console import printable, showing_progress
 from cuelens.errors import InputError
 
 app = typer.Typer(
     help=cl.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-
-Sources = Annotated[
-    list[str], Argument(metavar="FILES", help="A file, several, a folder or a glob.", show_default=False)
-]
-Out = Annotated[Path, Option(help="Where to write.")]
-Task = Annotated[str | None, Option(help="weather, ice_cream or a task file (.toml); for data, also 'observed'.")]
-Columns = Annotated[
-    list[str] | None,
-    Option("--column", metavar="ROLE=NAME", help="As in participant=id or cards=x1,x2,x3,x4. Repeat it."),
-]
-Mapping = Annotated[Path | None, Option(help="A TOML file that explains unusual names and values.")]
-PeopleTable = Annotated[Path | None, Option("--participants", help="A table of groups and covariates.")]
-RatingTable = Annotated[Path | None, Option("--ratings", help="A table of probability and importance ratings.")]
-Bids = Annotated[bool, Option("--bids", help="Write a BIDS tree in place of a tidy CSV.")]
-Model = Annotated[str, Argument(help="A learner, such as delta or habit.")]
-Parameters = Annotated[list[str] | None, Option("--set", metavar="NAME=MEAN[,SD]", help="A parameter. Repeat it.")]
-Groups = Annotated[
-    list[str] | None, Option("--group", metavar="GROUP:NAME=MEAN[,SD]", help="As in patients:rate=0.1,0.05. Repeat it.")
-]
-Trials = Annotated[int | None, Option(help="Trials in a session; by default, one pass through the deck.")]
-Seed = Annotated[int, Option(help="The same seed gives the same result.")]
-Jobs = Annotated[int | None, Option(help="Cores to use; by default, all.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
 
 
 def main() -> None:
@@ -101,21 +100,21 @@ def analyze(
 ) -> None:
     """Turn a study's trials into a report."""
     bounds = {
-        name: _spread(bound)
-        for name, bound in _pairs([text if "=" in text else f"score={text}" for text in equivalence or []]).items()
+        name: parse_spread(bound)
+        for name, bound in parse_pairs([text if "=" in text else f"score={text}" for text in equivalence or []]).items()
     }
     with _working(out):
         study = _read(sources, task, columns, mapping, participants, ratings)
-        study = study.without(_list(exclude)) if exclude else study
+        study = study.without(parse_list(exclude)) if exclude else study
     _tell(*study.describe(), "")
     with _working(out):
         report = cl.analyze(
             study,
-            sections=_list(sections),
+            sections=parse_list(sections),
             within=within,
             equivalence=bounds,
             controls=controls,
-            people=_list(people) if people else None,
+            people=parse_list(people) if people else None,
             as_published=as_published,
             seed=seed,
         )
@@ -139,7 +138,7 @@ def import_(
     from cuelens.readers.writing import write_new
 
     if draft:
-        write_new({draft: cl.draft_mapping(sources, mapping, _pairs(columns)).encode()})
+        write_new({draft: cl.draft_mapping(sources, mapping, parse_pairs(columns)).encode()})
         _tell(f"Wrote {draft}. Correct it, then run this again with --mapping in place of --draft.")
         return
     with _working():
@@ -187,7 +186,7 @@ def simulate(
 ) -> None:
     """Write a simulated study, and the truth behind it."""
     options = {
-        "groups": _groups(groups),
+        "groups": parse_groups(groups),
         "task": task,
         "trials": trials,
         "sessions": sessions,
@@ -195,7 +194,7 @@ def simulate(
         "ratings": ratings,
         "seed": seed,
     }
-    study = cl.simulate(model, _sizes(participants), **_parameters(parameters, options))
+    study = cl.simulate(model, parse_sizes(participants), **parse_parameters(parameters, options))
     _tell(*study.describe(), files=cl.export(study, out))
 
 
@@ -216,11 +215,13 @@ def recover(
     options = {
         "learner": learner,
         "participants": participants,
-        "models": _list(models) if models else None,
+        "models": parse_list(models) if models else None,
         "task": task,
         "trials": trials,
     }
-    _save(out, cl.recover, **_parameters(parameters, options | {"seed": seed, "jobs": jobs, "scheduler": scheduler}))
+    _save(
+        out, cl.recover, **parse_parameters(parameters, options | {"seed": seed, "jobs": jobs, "scheduler": scheduler})
+    )
 
 
 @app.command()
@@ -250,13 +251,13 @@ def power(
     def plan(learner: str, pilot: Path | None, **options: Any) -> Any:
         return cl.power(cl.fit_hierarchical(cl.read(pilot, task=task), learner) if pilot else learner, **options)
 
-    sized = {"sizes": [_sizes(size) for size in sizes]} if sizes else {}
+    sized = {"sizes": [parse_sizes(size) for size in sizes]} if sizes else {}
     _save(
         out,
         plan,
         learner=learner,
         pilot=pilot,
-        groups=_groups(groups),
+        groups=parse_groups(groups),
         **sized,
         trials=trials or None,
         task=task,
@@ -327,7 +328,7 @@ def _read(
 ) -> Any:
     source = sources[0] if len(sources) == 1 else sources
     return cl.read(
-        source, task=task, columns=_pairs(columns), mapping=mapping, participants=participants, ratings=ratings
+        source, task=task, columns=parse_pairs(columns), mapping=mapping, participants=participants, ratings=ratings
     )
 
 
@@ -345,74 +346,10 @@ def _tell(*lines: str, page: Path | None = None, files: list[Path] | None = None
 
 @contextmanager
 def _working(out: Path | None = None) -> Iterator[None]:
-    """Refuse an unusable folder before the work starts, then show its progress: as bars, or as lines in a log."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+    """Refuse an unusable folder before the work starts, then show its progress."""
+    with showing_progress():
+        if out is not None:
+            from cuelens.report.folder import check_folder
 
-    console, seen = Console(stderr=True), set()
-    with Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    ) as bars:
-        rows = {True: bars.add_task("", visible=False), False: bars.add_task("starting", total=None)}
-
-        def listen(is_stage: bool, activity: str, done: int | None, total: int | None) -> None:
-            bars.update(rows[False], description="working")
-            bars.update(rows[is_stage], description=activity, completed=done, total=total, visible=True)
-            if not console.is_terminal and activity not in seen and activity != "reading":
-                seen.add(activity)
-                print(f"{activity}...", file=sys.stderr, flush=True)
-
-        with progress.listening(listen):
-            if out is not None:
-                from cuelens.report.folder import check_folder
-
-                check_folder(out)
-            yield
-
-
-def _list(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",")]
-
-
-def _pairs(texts: list[str] | None) -> dict[str, str]:
-    for text in texts or []:
-        if "=" not in text:
-            raise InputError(f"{text!r} must be a name, then =, then its value.")
-    return {name.strip(): value for name, _, value in (text.partition("=") for text in texts or [])}
-
-
-def _spread(text: str, kind: type = float) -> Any:
-    try:
-        numbers = tuple(map(kind, text.replace(" ", ",").split(",")))
-    except ValueError:
-        raise InputError(
-            f"{text!r} must be a {'whole ' * (kind is int)}number, or several with commas between. "
-            "The decimal mark is a point."
-        ) from None
-    return numbers[0] if len(numbers) == 1 else numbers
-
-
-def _sizes(text: str) -> Any:
-    return _spread(text, int)
-
-
-def _parameters(texts: list[str] | None, options: dict[str, Any]) -> dict[str, Any]:
-    from cuelens.models.learner import RESERVED
-
-    values = {name: _spread(value) for name, value in _pairs(texts).items()}
-    if taken := set(values) & (RESERVED - {"scaling"}):
-        raise InputError(f"--set is for a model's parameters, and {min(taken)} is not one.")
-    return values | options
-
-
-def _groups(texts: list[str] | None) -> dict[str, dict[str, Any]] | None:
-    groups: dict[str, dict[str, Any]] = {}
-    for text in texts or []:
-        group, _, setting = text.partition(":")
-        groups.setdefault(group, {}).update(_parameters([setting] if setting else [], {}))
-    return groups or None
+            check_folder(out)
+        yield

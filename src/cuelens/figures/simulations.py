@@ -16,7 +16,7 @@ def power_curves(table: pd.DataFrame, target: float) -> Figure:
             panel.vlines(rows["n"], rows["low"], rows["high"], color=look(place)["color"], linewidth=0.8)
             (lines[test],) = panel.plot(rows["n"], rows["power"], **look(place))
         panel.axhline(target, color=GREY, linestyle=":", linewidth=0.8)
-        panel.set(xlabel="People in all groups together", ylim=(0, 1.02))
+        panel.set(xlabel="People in all groups together", ylim=(0, 1.02), yticks=np.linspace(0, 1, 6))
     axes[0].set_ylabel("Power")
     legend(figure, list(lines.values()), lines)
     return figure
@@ -25,7 +25,7 @@ def power_curves(table: pd.DataFrame, target: float) -> Figure:
 @styled
 def recovered(table: pd.DataFrame) -> Figure:
     names = list(table["parameter"].unique())
-    figure, axes = panels(names, columns=3, height=2.6)
+    figure, axes = panels(names, columns=2, height=2.6)
     for panel, name in zip(axes, names):
         rows = table[table["parameter"] == name]
         panel.plot(rows["true"], rows["fitted"], ".", color=COLOURS[0], alpha=0.4, rasterized=len(table) > MANY_POINTS)

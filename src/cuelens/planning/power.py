@@ -39,10 +39,13 @@ class Power(Result):
             reached = rows[rows["power"] >= self.target].sort_values("n")
             row = reached.iloc[0] if len(reached) else rows.sort_values("n").iloc[-1]
             who = " and ".join(f"{row[name]:,} {name[2:]}" for name in sizes)
-            verdict = (
-                f"reaches {self.target:.0%}, of the sizes tried, first with"
+            found = f"{row['power']:.0%} [{row['low']:.0%}, {row['high']:.0%}]"
+            lines.append(
+                f"With {trials:,} trials, "
+                f"the smallest size tried that gives the test of {test} {self.target:.0%} power is {who}: {found}."
                 if len(reached)
-                else f"stays below {self.target:.0%}, even with"
+                else f"With {trials:,} trials, the test of {test} stays below {self.target:.0%} power, "
+                f"even with {who}: {found}."
             )
             lines.append(
                 f"With {trials:,} trials, power for the test of {test} {verdict} {who}: "

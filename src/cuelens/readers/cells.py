@@ -35,13 +35,14 @@ class Cells(NamedTuple):
         """Change each text, and merge those that become equal."""
         places: dict[str, int] = {}
         merged = [places.setdefault(change(label), len(places)) for label in self.labels]
-        return Cells(np.array(merged, np.int32)[self.codes], list(places))
+        return Cells(np.array(merged, np.int32).take(self.codes), list(places))
 
     def map(self, convert: Callable[[str], Any], dtype: Any = bool) -> np.ndarray:
-        return np.array([convert(label) for label in self.labels], dtype)[self.codes]
+        return np.array([convert(label) for label in self.labels], dtype).take(self.codes)
 
     def among(self, keys: Collection[str]) -> np.ndarray:
-        return self.map(lambda label: key(label) in keys)
+        found = np.array([key(label) in keys for label in self.labels])
+        return found.take(self.codes) if found.any() else np.zeros(len(self.codes), bool)
 
     def take(self, rows: np.ndarray) -> "Cells":
         return Cells(self.codes[rows], self.labels)

@@ -65,9 +65,10 @@ def order_trials(
         order = np.lexsort((number, block, session))
     _refuse_split_ids(rows, number)
     repeats, before = _repeats(order, session, block, number), np.roll(order, 1)
-    rows.select(order)
+    if (order[1:] < order[:-1]).any():
+        rows.select(order)
     rows.refuse(
-        repeats & (content[order] != content[before]),
+        repeats & (content[order] != content[before]) if repeats.any() else repeats,
         lambda row: (
             f"trial {rows['trial'].at(row)} of {rows['participant'].at(row)!r} is also in {rows.where(row - 1)}, "
             "with other values. If these are different people, sessions or blocks, add a column that says so, "

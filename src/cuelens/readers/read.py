@@ -214,8 +214,8 @@ def _extras(rows: Rows, layouts: list[Layout], reserved: list[str]) -> dict[str,
 
 def _inversions(task: Task, series: Series, labels: list[str]) -> list[str]:
     """Point out responses that go against the likelier outcome far more often than chance would."""
-    agreement = np.where(series.answered, task.optimal[series.pattern] * (2 * series.response - 1), 0)
-    z = series.total(agreement) / np.sqrt(np.maximum(series.total(agreement != 0), 1))
+    agreement = (task.optimal.take(series.pattern) * (2 * series.response - 1) * series.answered).astype(np.float32)
+    z = series.total(agreement) / np.sqrt(np.maximum(series.total(np.abs(agreement)), 1))
     if z.sum() < -3.5 * np.sqrt(len(z)) and np.median(z) < -1:
         return ["The responses look inverted: most people chose the less likely outcome. Check which key meant which."]
     if (z < -4).any():

@@ -16,14 +16,20 @@ from cuelens.study import KEYS, Study, check_study
 from cuelens.task import PRESETS, load_task
 
 
-def csv_bytes(table: pd.DataFrame, bids: bool = False) -> bytes:
+def csv_bytes(table: pd.DataFrame, bids: bool = False, float_format: str | None = None) -> bytes:
     """A table whose text no spreadsheet runs. Only text beyond ASCII gets the mark that tells Excel its encoding."""
     safe = table.rename(columns=escape)
     for name, column in safe.items():
         texts = [] if column.dtype.kind in "biuf" else column.dropna().unique()
         if changes := {value: escape(value) for value in texts if escape(value) != value}:
             safe[name] = column.astype(object).replace(changes)
-    text = safe.to_csv(index=False, sep="\t" if bids else ",", na_rep="n/a" if bids else "", lineterminator="\n")
+    text = safe.to_csv(
+        index=False,
+        sep="\t" if bids else ",",
+        na_rep="n/a" if bids else "",
+        lineterminator="\n",
+        float_format=float_format,
+    )
     return text.encode("utf-8" if bids or text.isascii() else "utf-8-sig")
 
 

@@ -21,6 +21,7 @@ from cuelens.report.folder import PAGE, write_folder
 from cuelens.study import Study
 
 ROWS_SHOWN, ROWS_SAVED = 200, 100_000
+ROWS_IN_FULL = 4000  # longer tables are saved to 7 digits
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,10 @@ class Report:
                     part["unsaved"].append(file)
                 elif len(table):
                     part["files"].append(file)
-                    yield f"tables/{file}.csv", csv_bytes(table)
+                    yield (
+                        f"tables/{file}.csv",
+                        csv_bytes(table, float_format="%.7g" if len(table) > ROWS_IN_FULL else None),
+                    )
             part["tables"] = [
                 _for_reading(name, section.tables[name]) for name in section.result.shown if len(section.tables[name])
             ]
