@@ -132,6 +132,7 @@ class Classification(Result):
             + ", ".join(f"{name.replace('_', '-')} in {count:,}" for name, count in ends.items())
             + " sessions."
         ]
+        lines = lines if len(ends) else ["No session has enough responses to fit a strategy."]
         if sessions["switches"].notna().any():
             mean, gradual = (
                 np.nanmean(self.design.by_person(sessions[name])) for name in ("switches", "gradual_switches")

@@ -47,10 +47,6 @@ class Power(Result):
                 else f"With {trials:,} trials, the test of {test} stays below {self.target:.0%} power, "
                 f"even with {who}: {found}."
             )
-            lines.append(
-                f"With {trials:,} trials, power for the test of {test} {verdict} {who}: "
-                f"{row['power']:.0%} [{row['low']:.0%}, {row['high']:.0%}]."
-            )
         return lines
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:

@@ -29,20 +29,24 @@ class Cells(NamedTuple):
                 codes, values = pd.factorize(column)
             except TypeError:  # cells that hold lists
                 codes, values = pd.factorize(np.array([as_text(value) for value in column], object))
-        return cls(codes, [*map(as_text, values.tolist()), ""]).relabel(str)
+        empty = [""] * bool(len(codes) == 0 or codes.min() < 0)
+        return cls(codes, [*map(as_text, values.tolist()), *empty]).relabel(str)
 
     def relabel(self, change: Callable[[str], str]) -> "Cells":
         """Change each text, and merge those that become equal."""
         places: dict[str, int] = {}
         merged = [places.setdefault(change(label), len(places)) for label in self.labels]
-        return Cells(np.array(merged, np.int32).take(self.codes), list(places))
+        unmerged = len(places) == len(merged) and self.codes.min(initial=0) == 0
+        return Cells(
+            self.codes.astype(np.int32) if unmerged else np.array(merged, np.int32).take(self.codes), list(places)
+        )
 
     def map(self, convert: Callable[[str], Any], dtype: Any = bool) -> np.ndarray:
-        return np.array([convert(label) for label in self.labels], dtype).take(self.codes)
+        values = np.array([convert(label) for label in self.labels], dtype)
+        return np.zeros(len(self.codes), bool) if dtype is bool and not values.any() else values.take(self.codes)
 
     def among(self, keys: Collection[str]) -> np.ndarray:
-        found = np.array([key(label) in keys for label in self.labels])
-        return found.take(self.codes) if found.any() else np.zeros(len(self.codes), bool)
+        return self.map(lambda label: key(label) in keys)
 
     def take(self, rows: np.ndarray) -> "Cells":
         return Cells(self.codes[rows], self.labels)
@@ -51,8 +55,9 @@ class Cells(NamedTuple):
         return self.labels[self.codes[row]]
 
     def present(self) -> list[str]:
-        counts = np.bincount(self.codes, minlength=len(self.labels))
-        return [label for label, count in zip(self.labels, counts) if count]
+        seen = np.zeros(len(self.labels), bool)
+        seen[self.codes] = True
+        return [label for label, present in zip(self.labels, seen) if present]
 
     def texts(self) -> Any:
         return pd.Series([label or None for label in self.labels]).array.take(self.codes)

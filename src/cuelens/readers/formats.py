@@ -53,7 +53,11 @@ def open_file(path: Path, data: bytes, expected: Sequence[str] = ()) -> list[She
     parsers: dict[str, Callable[..., Iterator[Sheet]]] = dict.fromkeys(EXCEL, _excel)
     parsers |= {".rda": _r, ".rdata": _r, ".rds": _r, ".sav": _spss, ".json": _json}
     try:
-        sheets = list(parsers.get(path.suffix.lower(), _delimited)(path, data, expected)) if data.strip() else []
+        sheets = (
+            list(parsers.get(path.suffix.lower(), _delimited)(path, data, expected))
+            if data and not data.isspace()
+            else []
+        )
     except Exception as error:  # each library has its own errors
         cause = str(error).strip() or type(error).__name__
         raise InputError(f"{path}: cannot be read ({cause}). Mend it, or save it again as CSV or Excel.") from None

@@ -60,29 +60,27 @@ def order_trials(
         rows.account.append("No column numbers the trials, so they are taken in the order of the rows.")
     block = np.zeros(len(number), np.int32)
     order = _sorted(session, number)
-    if "block" in rows and _repeats(order, session, number).any():
+    if "block" in rows and _number_recurs(session, number):
         block = _rank(rows["block"])
         order = np.lexsort((number, block, session))
     _refuse_split_ids(rows, number)
-    repeats, before = _repeats(order, session, block, number), np.roll(order, 1)
     if (order[1:] < order[:-1]).any():
         rows.select(order)
+        session, block, number, content = (each[order] for each in (session, block, number, content))
+    repeats = _repeats(session, block, number)
     rows.refuse(
-        repeats & (content[order] != content[before]) if repeats.any() else repeats,
+        repeats & ~_repeats(content),
         lambda row: (
             f"trial {rows['trial'].at(row)} of {rows['participant'].at(row)!r} is also in {rows.where(row - 1)}, "
             "with other values. If these are different people, sessions or blocks, add a column that says so, "
-            "or name it "
-            "under [columns] in a mapping, as participant, session or block. Otherwise remove one."
+            "or name it under [columns] in a mapping, as participant, session or block. Otherwise remove one."
         ),
     )
     rows.leave_out(repeats, "as exact duplicates")
-    order = order[~repeats]
-    restarts = (
-        block.min() < block.max()
-        and _repeats(_sorted(session[order], number[order]), session[order], number[order]).any()
-    )
-    return order, _renumber(rows, session[order], number[order], bool(restarts), interleaved)
+    if repeats.any():
+        order, session, number = (each[~repeats] for each in (order, session, number))
+    restarts = block.min() < block.max() and _number_recurs(session, number)
+    return order, _renumber(rows, session, number, bool(restarts), interleaved)
 
 
 def _rank(cells: Cells) -> np.ndarray:
@@ -96,8 +94,14 @@ def _sorted(session: np.ndarray, number: np.ndarray) -> np.ndarray:
     return np.arange(len(session)) if in_order else np.lexsort((number, session))
 
 
-def _repeats(order: np.ndarray, *keys: np.ndarray) -> np.ndarray:
-    return np.append(False, np.all([np.diff(each[order]) == 0 for each in keys], axis=0))
+def _repeats(*keys: np.ndarray) -> np.ndarray:
+    """Whether each row equals the one before it."""
+    return np.append(False, np.all([each[1:] == each[:-1] for each in keys], axis=0))
+
+
+def _number_recurs(session: np.ndarray, number: np.ndarray) -> bool:
+    order = _sorted(session, number)
+    return bool(_repeats(session[order], number[order]).any())
 
 
 def _refuse_split_ids(rows: Rows, number: np.ndarray) -> None:
@@ -114,12 +118,15 @@ def _refuse_split_ids(rows: Rows, number: np.ndarray) -> None:
 
 def _renumber(rows: Rows, session: np.ndarray, number: np.ndarray, restarts: bool, interleaved: bool) -> np.ndarray:
     """A file's own numbers are kept where they count trials, so that a missing row leaves a gap."""
-    starts = np.flatnonzero(np.diff(session, prepend=-1))
-    position = np.arange(len(session)) - starts[session] + 1
-    steps = np.diff(number)[np.diff(session) == 0]
+    starts = np.flatnonzero(~_repeats(session))
+    lengths, skips = np.diff(starts, append=len(session)), np.diff(number) != 1
+    skips[starts[1:] - 1] = False
+    position = np.arange(1, len(session) + 1, dtype=np.int32) - starts.astype(np.int32).repeat(lengths)
     if "trial" not in rows:
         trial = position
-    elif restarts or (number % 1).any() or (steps != 1).sum() > (0 if interleaved else len(steps) / 2):
+    elif (
+        restarts or (number != np.floor(number)).any() or skips.sum() > (0 if interleaved else (lengths - 1).sum() / 2)
+    ):
         trial = position
         why = "restart in each block" if restarts else "do not count the trials one by one"
         rows.account.append(f"The file's trial numbers {why}, so trials are renumbered from 1 in that order.")
@@ -128,7 +135,7 @@ def _renumber(rows: Rows, session: np.ndarray, number: np.ndarray, restarts: boo
         running = (np.sort(firsts)[1:] > np.sort(lasts)[:-1]).all()  # one counter for the whole study
         if not running:
             firsts = pd.Series(firsts).groupby(rows["session"].codes[starts]).transform("min").to_numpy()
-        trial = number - firsts[session] + 1
+        trial = number - (firsts - 1).repeat(lengths)
         if (firsts != 1).any():
             rows.account.append(f"Trial numbers start at {firsts[firsts != 1][0]:.0f} in the file, and at 1 here.")
         if gaps := int(trial[np.append(starts[1:], len(trial)) - 1].sum() - len(trial)):
