@@ -69,5 +69,7 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_single_process_result():
 
         with progress.listening(kill_one):
             found = cl.power(**plan, scheduler=cluster.scheduler_address).table
+        recovered = cl.recover("delta", 20, scheduler=cluster.scheduler_address).estimates
+    pd.testing.assert_frame_equal(recovered, cl.recover("delta", 20).estimates, check_exact=True)
     assert killed.is_set()
     pd.testing.assert_frame_equal(found, expected, check_exact=True)

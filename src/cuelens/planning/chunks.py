@@ -10,6 +10,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cuelens import progress
 from cuelens.engine.threads import alone
@@ -36,11 +37,14 @@ class Workers:
         """For each chunk, in order: the place of its case, and `work(*case, runs in the chunk, rng)`."""
         chunks = -(-runs // (size := max(size, 1)))
         calls = (
-            joblib.delayed(_run_chunk)(work, case, min(size, runs - chunk * size), (self.seed, place, chunk))
+            joblib.delayed(_run_chunk)(
+                work, case, min(size, runs - chunk * size), (self.seed, place, chunk), bool(self.scheduler)
+            )
             for place, case in enumerate(cases)
             for chunk in range(chunks)
         )
         with ExitStack() as stack:
+            stack.enter_context(threadpool_limits(1))  # the order of BLAS's sums depends on its number of threads
             if self.scheduler:
                 stack.enter_context(_connect(self.scheduler))
             stack.enter_context(joblib.parallel_config("dask" if self.scheduler else "threading"))
@@ -61,7 +65,9 @@ class Workers:
         return np.array(totals)
 
 
-def _run_chunk(work: Callable[..., Any], case: tuple, runs: int, seed: tuple[int, ...]) -> Any:
+def _run_chunk(work: Callable[..., Any], case: tuple, runs: int, seed: tuple[int, ...], remote: bool) -> Any:
+    if remote:
+        threadpool_limits(1)
     with alone():
         return work(*case, runs, np.random.default_rng(seed))
 

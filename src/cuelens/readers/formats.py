@@ -111,6 +111,8 @@ def _decoded(data: bytes) -> charset_normalizer.CharsetMatch:
 def _delimited(path: Path, data: bytes, expected: Sequence[str]) -> Iterator[Sheet]:
     encoding = _decoded(data).encoding
     head = data[:500_000].decode(encoding, "ignore").lstrip("\ufeff")
+    if head[:2000].count("\0") > len(head[:2000]) / 3:
+        raise ValueError("it seems to be UTF-16 without the mark that says so")
     readings = {
         separator: list(islice(csv.reader(io.StringIO(head, None), delimiter=separator, skipinitialspace=True), _HEAD))
         for separator in "\t,;| "

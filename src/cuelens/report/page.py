@@ -4,6 +4,7 @@ import base64
 import platform
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from html import escape
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,9 @@ class Report:
         return printable(
             "\n  ".join([self.title, *self.findings, f"Sections: {', '.join(each.name for each in self.sections)}."])
         )
+
+    def _repr_html_(self) -> str:
+        return f"<h3>{escape(self.title)}</h3>" + "".join(f"<p>{escape(line)}</p>" for line in self.findings)
 
     def plot(self, section: str | None = None, name: str | None = None) -> Any:
         drawn = (each.name for each in self.sections if each.result is not None and each.result.drawings())
