@@ -79,7 +79,9 @@ def pooling(studies=300):
 
 def run():
     if AMNESIA.exists():
-        show(cl.cross_validate(cl.read(AMNESIA)).models[["model", "log_loss", "best_for", "protected_exceedance"]])
+        found = cl.cross_validate(cl.read(AMNESIA))
+        show(found.models[["model", "log_loss", "best_for", "protected_exceedance"]])
+        show(found.people["verdict"].value_counts().reset_index())
     show(cl.monte_carlo(seed=1).switches[["method", "detected", "false_alarms", "within_2", "within_5"]])
     print(f"False alarms where p_switch detects 95%: {false_alarms_at_95_percent_detection():.1%}\n")
     show(cl.recover("delta", 200, models=LEARNERS, seed=1).verdicts)

@@ -56,3 +56,10 @@ def test_a_models_own_curves_lie_in_its_band_and_anothers_do_not():
     checks = cl.cross_validate(cl.simulate("delta", 60, rate=(0.1, 0.03), seed=2), ["delta", "switching"]).checks
     inside = checks["observed"].between(checks["low"], checks["high"]).groupby(checks["model"]).mean()
     assert inside["delta"] >= 0.75 and inside["switching"] <= 0.5
+
+
+def test_a_follower_of_strategies_with_a_bias_is_not_called_gradual():
+    study = cl.simulate({1: "singleton", 61: "strong_sun"}, 20, seed=1)
+    echoing = np.random.default_rng(0).random(len(study.trials)) < 0.3
+    study = edited(study, response=study.trials["response"].mask(echoing, study.trials["outcome"].shift()))
+    assert (cl.cross_validate(study, ["delta", "habit", "switching"]).people["verdict"] == "gradual").mean() <= 0.1

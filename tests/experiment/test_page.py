@@ -134,3 +134,14 @@ def test_paired_associates_are_watched_and_then_tested_without_feedback(server, 
         page.click("#continue, #answer1")
     trials = cl.read(server.database).trials
     assert feedback == list(trials["outcome"].notna()) == list(trials["response"].isna()) == [True] * 3 + [False] * 3
+
+
+def test_a_tap_on_the_slider_gives_the_rating_at_that_place(server, page):
+    page.goto(server.start(settings(1, blocks=1)).link("p1"))
+    page.tap("#continue")
+    page.tap("#answer0")
+    box = page.locator("input").bounding_box()
+    page.touchscreen.tap(box["x"] + 0.8 * box["width"], box["y"] + box["height"] / 2)
+    with page.expect_response("**/rating"):
+        page.tap("#continue")
+    assert list(cl.read(server.database).ratings["probability"]) == pytest.approx([0.82], abs=0.03)

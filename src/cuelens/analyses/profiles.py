@@ -39,6 +39,7 @@ def profile_people(
     table["switches"] = ["; ".join(told.get(key, [])) for key in zip(table["participant"], table["session"])]
     note = (
         "The verdict compares how well each model predicts a person whom it has not seen. A factor of 3 decides. "
+        "It is undecided where habits or strategies could each explain someone. "
         "The rate is the delta learner's, for everyone."
     )
     return Profiles(table, notes=(note,))

@@ -90,26 +90,28 @@ class Validation(Result):
 
     @cached_property
     def people(self) -> pd.DataFrame:
-        """Log Bayes factors: of switching against the best other learner, and of the best model against chance.
+        """Verdicts, and their log Bayes factors. Each needs a factor of 3, and a score reliably above chance.
 
-        A verdict needs a score that is reliably above chance, and a factor of 3 in both.
+        Switching must beat every other learner. Gradual learning must be shown by a plain one, which learns from the
+        outcomes alone: a learner with habits also predicts someone who keeps to a strategy.
         """
         study, evidence = self.design.study, self._evidence
-        rivals = evidence.drop(columns=[CHANCE, SWITCHING.name], errors="ignore")
-        compared = SWITCHING.name in evidence and rivals.shape[1] > 0
-        switching = evidence[SWITCHING.name] - rivals.max(axis=1) if compared else np.full(len(evidence), np.nan)
-        learning = evidence.drop(columns=CHANCE).max(axis=1) - evidence[CHANCE]
-        sessions = score(study).sessions
-        above = (
-            np.bincount(study.person_of_session, sessions["z"].fillna(0))
-            / np.sqrt(np.bincount(study.person_of_session))
-            > 1.96
+        rivals = [learner for learner in self.forecasts if learner is not SWITCHING]
+        plain = [learner for learner in rivals if not learner.asks_for("response")] or rivals
+        over_all, over_plain = (
+            evidence.get(SWITCHING.name, np.nan) - evidence[[learner.name for learner in own]].max(axis=1)
+            for own in (rivals, plain)
         )
-        cases = [~above, learning < DECISIVE, switching > DECISIVE, switching < -DECISIVE]
+        learning = evidence.drop(columns=CHANCE).max(axis=1) - evidence[CHANCE]
+        z = score(study).sessions["z"].fillna(0).groupby(study.person_of_session)
+        cases = [z.sum() / np.sqrt(z.size()) < 1.96, learning < DECISIVE, over_all > DECISIVE, over_plain < -DECISIVE]
         table = study.participants[["participant", "group"]].assign(
             verdict=np.select(cases, [NOT_ABOVE_CHANCE, "undecided", "switching", "gradual"], "undecided"),
-            best_model=evidence.idxmax(axis=1), switching_over_gradual=switching, best_over_chance=learning,
-        )  # fmt: skip
+            best_model=evidence.idxmax(axis=1),
+            switching_over_gradual=over_all,
+            switching_over_plain=over_plain,
+            best_over_chance=learning,
+        )
         return table[self._answers > 0].reset_index(drop=True)
 
     @cached_property
@@ -169,9 +171,12 @@ class Validation(Result):
                 lambda: figures.ranked_models(self.models, "log_loss", "Log loss"),
             ),
             "switching_evidence": Drawing(
-                "Each person's log Bayes factor for switching against the best gradual learner. "
+                "Each person's log Bayes factor for switching against the best gradual learner, "
+                "and against the best plain one, which has no habits. "
                 "Dotted lines mark a factor of 3.",
-                lambda: figures.people_by_group(self.people, ["switching_over_gradual"], (-DECISIVE, DECISIVE)),
+                lambda: figures.people_by_group(
+                    self.people, ["switching_over_gradual", "switching_over_plain"], (-DECISIVE, DECISIVE)
+                ),
             ),
             "predictive_checks": Drawing(
                 "The observed learning curve (line), and the range of 95% of those that each model simulates (band).",

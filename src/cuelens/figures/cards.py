@@ -68,7 +68,8 @@ def weights_by_person(weights: pd.DataFrame, sessions: pd.DataFrame, task: Task)
     for own, style in zip(paths, styles):
         panel.add_collection(LineCollection(own, **style))
     panel.set_xticks(
-        [column * across + end for column in range(columns) for end in (1, last)], ["1", f"{last}"] * columns
+        [column * across + end for column in range(columns) for end in (last // 2, last)],
+        [f"{last // 2}", f"{last}"] * columns,
     )
     ticks = [-reach, 0, reach]
     panel.set_yticks(

@@ -116,6 +116,12 @@ async function trial(step) {
 async function rating({ block, card, scale }) {
   const [question, button] = [say(`${scale}_question`), onwards(true)];
   const slider = element("input", { type: "range", min: 0, max: 100, value: 50, ariaLabel: question });
+  // On some tablets a tap on the track does not move the thumb, which would record the middle.
+  slider.addEventListener("pointerdown", ({ clientX }) => {
+    const { left, width, height } = slider.getBoundingClientRect();
+    const thumb = 0.8 * height;
+    slider.value = (100 * (clientX - left - thumb / 2)) / (width - thumb);
+  });
   for (const event of ["input", "pointerdown"]) {
     slider.addEventListener(event, () => {
       slider.classList.add("touched");
