@@ -27,7 +27,12 @@ def seconds(work):
 
 def race(*works, rounds=5):
     """The best time of each, taking turns so that all meet the same machine."""
-    return [min(times) for times in zip(*([seconds(work) for work in works] for _ in range(rounds)))]
+
+    def rested(work):
+        time.sleep(0.3)  # SciPy's BLAS threads go on spinning on a core for a while after a call
+        return seconds(work)
+
+    return [min(times) for times in zip(*([rested(work) for work in works] for _ in range(rounds)))]
 
 
 def process(*arguments, **environment):

@@ -230,7 +230,7 @@ def check_study(study: object) -> None:
 
 def trial_columns(task: Task, series: Series) -> dict[str, Any]:
     """The tidy layout's columns from `trial` to `response`."""
-    cards = {name: column[series.pattern] for name, column in zip(task.card_columns, task.patterns.T.astype(np.int64))}
+    cards = dict(zip(task.card_columns, task.patterns.T.astype(np.int64).take(series.pattern, axis=1)))
     words = pd.Series(task.outcomes).array
     signals = {name: words.take(getattr(series, name), allow_fill=True) for name in ("outcome", "response")}
     return {"trial": series.trial.astype(np.int64)} | cards | signals

@@ -13,6 +13,7 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _GROUPED = re.compile(
     r"-?[1-9]\d{0,2}(?:(,)(?:\d{3},)*\d{3}\.\d+|(\.)(?:\d{3}\.)*\d{3},\d+|(\s)(?:\d{3}\s)*\d{3}(?:[.,]\d+)?)"
 )
+_WRAPPED = re.compile(r"(-?\d+)[.,]0*|\[['\"]([^'\"]*)['\"]\]|'(\d+)|=\"(\d+)\"")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -98,7 +99,7 @@ def as_number(label: str) -> float:
 def key(label: Any) -> str:
     """A value as it is compared: in any case, with 1.0 as 1, and with PsychoPy's ['left'] as left."""
     text = as_text(label).casefold().replace("−", "-")
-    found = re.fullmatch(r"(-?\d+)[.,]0*|\[['\"]([^'\"]*)['\"]\]|'(\d+)|=\"(\d+)\"", text)
+    found = _WRAPPED.fullmatch(text)
     return found[found.lastindex or 0] if found else text
 
 

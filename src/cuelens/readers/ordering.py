@@ -89,8 +89,7 @@ def _rank(cells: Cells) -> np.ndarray:
 
 
 def _sorted(session: np.ndarray, number: np.ndarray) -> np.ndarray:
-    steps = np.diff(session)
-    in_order = ((steps > 0) | ((steps == 0) & (np.diff(number) >= 0))).all()
+    in_order = ((session[1:] > session[:-1]) | ((session[1:] == session[:-1]) & (number[1:] >= number[:-1]))).all()
     return np.arange(len(session)) if in_order else np.lexsort((number, session))
 
 

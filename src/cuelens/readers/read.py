@@ -79,16 +79,12 @@ def read(
     if unrun.any() and not unrun.all():
         rows.leave_out(unrun, "as trials that were never run")
         order, trial = order[~unrun], trial[~unrun]
-    session, codes, outcome, response = (
-        pd.factorize(session[order])[0],
-        codes[order],
-        signals.outcome[order],
-        signals.response[order],
-    )
+        session[order] = pd.factorize(session[order])[0]  # whole sessions may have gone
+    session, codes, outcome, response = (each[order] for each in (session, codes, signals.outcome, signals.response))
     screening.refuse_echoes(rows, codes, response)
 
     keys = pd.DataFrame({"participant": rows["participant"].texts(), "session": typed_sessions(rows["session"])})
-    starts = np.flatnonzero(np.diff(session, prepend=-1))
+    starts = np.searchsorted(session, np.arange(session[-1] + 1))
     tally = Tally(session, codes, outcome, cards)
     labels = list(session_labels(keys.iloc[starts]))
     reorder = rules.line_up_cards and deck is not None and sources.databases < len(layouts)
@@ -100,7 +96,7 @@ def read(
         rows, layouts, ["participant", "session", "trial", "outcome", "response", "group", *deck.card_columns]
     )
     people = make_participants(rows, listed, extras, rules)
-    group = people["group"].array.take(np.cumsum(np.diff(rows["participant"].codes, prepend=-1) != 0) - 1)
+    group = people["group"].array.take(pd.factorize(rows["participant"].codes[starts])[0]).repeat(series.lengths)
     trials = pd.DataFrame(dict(keys.items()) | trial_columns(deck, series) | {"group": group} | extras, copy=False)
     account += _inversions(deck, series, labels)
     study = Study(deck, trials, people, sources=sources.hashes, known_series=series)
