@@ -39,19 +39,19 @@ def test_the_posterior_is_that_of_integration_on_a_grid(study):
 
 def test_intervals_cover_the_truth_and_pooling_beats_individual_fits():
     rng, errors, covered = np.random.default_rng(0), [], []
-    for seed in range(24):
+    for seed, people in enumerate([25] * 4 + [110] * 6):
         traits = {
             "rate": (mean := rng.uniform(0.15, 0.4), mean * rng.uniform(0.4, 0.9)),
             "scaling": (1.2, rng.uniform(0.3, 0.8)),
         }
-        study = cl.simulate("delta", 25, seed=seed, **traits)
+        study = cl.simulate("delta", people, seed=seed, **traits)
         pooled, single = (
             cl.fit_hierarchical(study, scaling="individual").estimates,
             cl.fit(study, scaling="individual").estimates,
         )
         covered += [study.truth[name].between(pooled[f"{name}_low"], pooled[f"{name}_high"]) for name in traits]
         errors.append([((table[list(traits)] - study.truth[list(traits)]) ** 2).mean() for table in (pooled, single)])
-    assert 0.93 <= np.mean(covered) <= 0.97
+    assert 0.93 <= np.concatenate(covered).mean() <= 0.97
     pooled, single = np.mean(errors, axis=0)
     assert (pooled < single / 2).all()
 

@@ -1,3 +1,5 @@
+import os
+import signal
 import threading
 import time
 
@@ -63,7 +65,7 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_single_process_result():
 
         def kill_one(is_stage, activity, done, total):
             if done == 3:
-                cluster.workers[0].process.process.kill()
+                os.kill(cluster.workers[0].pid, signal.SIGTERM)
                 killed.set()
                 time.sleep(0.2)
 
