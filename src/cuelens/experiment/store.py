@@ -20,7 +20,7 @@ from cuelens.errors import InputError, check_count, check_number
 from cuelens.experiment.schedule import deal_trials, latin_row
 from cuelens.experiment.settings import Settings
 from cuelens.readers import database
-from cuelens.readers.cells import BLANKS, key
+from cuelens.readers.cells import BLANKS, id_key, key
 from cuelens.readers.read import read
 from cuelens.study import ONE_GROUP, Study
 from cuelens.task import Task, load_task
@@ -80,7 +80,7 @@ class Store:
             group = next((row["group"] for row in others if row["group"].casefold() == group.casefold()), group)
             if group == ONE_GROUP and any(row["group"] != ONE_GROUP for row in others):
                 raise InputError("Other people in this study have a group. Give one.")
-            own = [row for row in others if key(row["participant"]).lstrip("0") == key(participant).lstrip("0")]
+            own = [row for row in others if id_key(row["participant"]) == id_key(participant)]
             for row in own:
                 if row["session"] == session:
                     raise InputError(

@@ -103,6 +103,11 @@ def key(label: Any) -> str:
     return found[found.lastindex or 0] if found else text
 
 
+def id_key(label: str) -> str:
+    """What two spellings of one id share, since a spreadsheet drops leading zeros."""
+    return key(label).lstrip("0")
+
+
 def natural(label: str) -> list[Any]:
     """A sort key under which 2 comes before 10."""
     return [

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuelens import limits
-from cuelens.readers.cells import Cells, as_number, key, natural
+from cuelens.readers.cells import Cells, as_number, id_key, key, natural
 from cuelens.readers.rows import Rows
 
 
@@ -107,7 +107,7 @@ def _refuse_split_ids(rows: Rows, number: np.ndarray) -> None:
     """Ids such as A1 and a1, or 0506 and 506, that share no trial may be one person typed in two ways."""
     ids, seen = rows["participant"], dict[str, str]()
     for label in ids.present():
-        if (other := seen.setdefault(key(label).lstrip("0"), label)) != label:
+        if (other := seen.setdefault(id_key(label), label)) != label:
             own, theirs = (ids.codes == ids.labels.index(each) for each in (label, other))
             if not set(zip(rows["session"].codes[own], number[own])) & set(
                 zip(rows["session"].codes[theirs], number[theirs])

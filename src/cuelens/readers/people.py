@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuelens.errors import listing
-from cuelens.readers.cells import BLANKS, Cells, as_number, key
+from cuelens.readers.cells import BLANKS, Cells, as_number, id_key, key
 from cuelens.readers.columns import no_column
 from cuelens.readers.formats import Sheet
 from cuelens.readers.mapping import Mapping
@@ -37,14 +37,14 @@ def side_table(
     rows["participant"] = rows["participant"].relabel(
         lambda label: label if label in known else label.removeprefix("sub-")
     )
-    spellings = Counter(map(_bare, ids))  # a spreadsheet drops leading zeros
+    spellings = Counter(map(id_key, ids))  # a spreadsheet drops leading zeros
     alike = {
-        _bare(label): label for label in known - set(rows["participant"].present()) if spellings[_bare(label)] == 1
+        id_key(label): label for label in known - set(rows["participant"].present()) if spellings[id_key(label)] == 1
     }
     meant = {
-        label: alike[_bare(label)]
+        label: alike[id_key(label)]
         for label in rows["participant"].present()
-        if label and label not in known and _bare(label) in alike
+        if label and label not in known and id_key(label) in alike
     }
     if meant:
         account.append(
@@ -57,13 +57,9 @@ def side_table(
     return rows, list(dict.fromkeys(others))
 
 
-def _bare(label: str) -> str:
-    return key(label).lstrip("0")
-
-
 def _matches(sheet: Sheet, column: str, ids: list[str]) -> int:
-    bare = set(map(_bare, ids))
-    return int(Cells.of(sheet.frame[column]).map(lambda label: bool(label) and _bare(label) in bare).sum())
+    bare = set(map(id_key, ids))
+    return int(Cells.of(sheet.frame[column]).map(lambda label: bool(label) and id_key(label) in bare).sum())
 
 
 def listed_people(sheets: list[Sheet], ids: list[str], mapping: Mapping, account: list[str]) -> pd.DataFrame:
