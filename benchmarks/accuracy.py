@@ -5,10 +5,10 @@ import pandas as pd
 
 import cuelens as cl
 from benchmarks.measure import AMNESIA, header, row
-from cuelens.engine import markov
+from cuelens.inference import strategy_chain
 from cuelens.models.catalogue import LEARNERS
 from cuelens.models.strategies import derive_strategies
-from cuelens.planning.monte_carlo import switching_series
+from cuelens.papers.monte_carlo import switching_series
 
 
 def show(table):
@@ -20,12 +20,14 @@ def show(table):
 
 def false_alarms_at_95_percent_detection():
     task = cl.load_task()
-    answers, (series, at, _) = (
+    answers, (arrays, at, _) = (
         derive_strategies(task).answers,
         switching_series(task, 96, 0.025, 60_000, np.random.default_rng(1)),
     )
-    chain = markov.estimate(series, answers, markov.first_guess(series, answers), [np.zeros(len(at), int)] * 3)
-    p = 1 - markov.smooth(series, answers, chain)[0][:, markov.NO_SWITCH]
+    chain = strategy_chain.estimate(
+        arrays, answers, strategy_chain.first_guess(arrays, answers), [np.zeros(len(at), int)] * 3
+    )
+    p = 1 - strategy_chain.smooth(arrays, answers, chain)[0][:, strategy_chain.NO_SWITCH]
     return np.mean(p[at == 0] >= np.quantile(p[at > 0], 0.05))
 
 

@@ -40,7 +40,7 @@ def run():
         for each in studies
     ]
     works = {
-        "simulate": lambda study: study_of(len(study.participants), int(study.series.lengths[0])),
+        "simulate": lambda study: study_of(len(study.participants), int(study.arrays.lengths[0])),
         "read": lambda study: cl.read(study.trials),
         "export": export,
     }

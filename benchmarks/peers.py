@@ -47,10 +47,10 @@ def delta_play(rate, cards, outcomes, draws):
 
 
 def arrays(study):
-    series = study.series
-    shape = (series.sessions, -1)
-    return TASK.patterns[series.pattern].reshape(*shape, 4).astype(float), *(
-        each.reshape(shape).astype(float) for each in series[3:]
+    arrays = study.arrays
+    shape = (arrays.n_sessions, -1)
+    return TASK.patterns[arrays.pattern].reshape(*shape, 4).astype(float), *(
+        each.reshape(shape).astype(float) for each in arrays[3:]
     )
 
 
@@ -109,12 +109,12 @@ def contests(folder):
     )
 
     large = cl.simulate("switching", 2000, seed=22)
-    series, model = large.series, Strategies(11, implementation="scaling")
+    arrays, model = large.arrays, Strategies(11, implementation="scaling")
     model.table, model.startprob_ = np.stack([1 - CHANCES.T, CHANCES.T], axis=1).reshape(-1, 11), np.full(11, 1 / 11)
-    model.transmat_, symbols = 0.002 + 0.978 * np.eye(11), (2 * series.pattern + series.response)[:, None]
+    model.transmat_, symbols = 0.002 + 0.978 * np.eye(11), (2 * arrays.pattern + arrays.response)[:, None]
     works = (
         lambda: cl.find_switches(large, consistency=0.95, switch_rate=0.02).posterior,
-        lambda: model.predict_proba(symbols, series.lengths),
+        lambda: model.predict_proba(symbols, arrays.lengths),
     )
     np.testing.assert_allclose(works[0](), works[1](), atol=1e-9)
     yield "find_switches, 2,000 sessions", "hmmlearn's predict_proba", *works
@@ -122,11 +122,11 @@ def contests(folder):
         "classify, 2,000 sessions",
         "NumPy",
         lambda: cl.classify(large).windows,
-        lambda: window_strategies(series.pattern.reshape(2000, -1), series.response.reshape(2000, -1)),
+        lambda: window_strategies(arrays.pattern.reshape(2000, -1), arrays.response.reshape(2000, -1)),
     )
 
     def pandas_scores(table=large.trials):
-        chance, rain = TASK.probabilities[series.pattern], table["response"] == "rain"
+        chance, rain = TASK.probabilities[arrays.pattern], table["response"] == "rain"
         columns = {
             "score": np.where(rain, chance, 1 - chance),
             "optimal": rain == (chance > 0.5),

@@ -63,7 +63,7 @@ def clinic(tmp_path_factory):
 @pytest.fixture
 def run(monkeypatch, capsys, tmp_path):
     """Run a command in an empty folder. Returns its exit status and everything that it printed."""
-    from cuelens.cli import main
+    from cuelens.apps.cli import main
 
     def run(*arguments):
         monkeypatch.setattr("sys.argv", ["cuelens", *map(str, arguments)])

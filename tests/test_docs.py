@@ -6,7 +6,7 @@ import pytest
 from support import ROOT
 
 import cuelens as cl
-from cuelens.experiment.settings import Settings
+from cuelens.apps.experiment.settings import Settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

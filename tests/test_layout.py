@@ -5,26 +5,9 @@ from pathlib import Path
 
 import cuelens as cl
 
-LAYERS = [
-    "__main__",
-    "cli",
-    "arguments",
-    "report",
-    "experiment",
-    "planning",
-    "analyses",
-    "figures",
-    "readers",
-    "engine",
-    "models",
-    "stats",
-    "study",
-    "task",
-    "console",
-    "progress",
-    "errors",
-    "limits",
-]
+LAYERS = ["__main__", "apps", "report", "papers", "planning", "analyses", "io", "inference", "models", "stats", "data"]
+SHARED = ["console", "progress", "schema", "errors", "limits"]  # what every layer may use
+ORDER = LAYERS + SHARED
 
 
 def imported(path):
@@ -41,9 +24,9 @@ def test_imports_run_downwards_only():
         layer = path.relative_to(package).parts[0].removesuffix(".py")
         for top, used in (name.split(".")[:2] for name in imported(path) if "." in name):
             if top == "cuelens" and used != "__version__":
-                assert LAYERS.index(used) >= LAYERS.index(layer), f"{path} imports {used}"
+                assert ORDER.index(used) >= ORDER.index(layer), f"{path} imports {used}"
                 assert layer != "stats" or used == "stats", f"{path} knows about {used}"
-        assert layer != "engine" or "pandas" not in imported(path), path
+        assert layer != "inference" or "pandas" not in imported(path), path
 
 
 def test_every_public_name_loads_and_is_documented():
@@ -51,5 +34,5 @@ def test_every_public_name_loads_and_is_documented():
 
 
 def test_the_command_line_loads_no_numerical_library_before_it_needs_one():
-    code = "import sys, cuelens.cli; print({'numpy', 'pandas', 'numba'} & set(sys.modules))"
+    code = "import sys, cuelens.apps.cli; print({'numpy', 'pandas', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

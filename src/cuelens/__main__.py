@@ -1,3 +1,3 @@
-from cuelens.cli import main
+from cuelens.apps.cli import main
 
 main()

@@ -23,9 +23,9 @@ def test_the_amnesia_studys_windows_fall_on_table_1_as_recomputed(amnesia):
 
 
 def test_each_window_gets_the_likeliest_strategy_that_beats_random_by_one(ragged):
-    found, series = cl.classify(ragged), ragged.series
-    chances = found.strategies.chances(0.95)[:, series.pattern]
-    fits = np.log(2 * np.where(series.response == 1, chances, 1 - chances)) * series.answered
+    found, arrays = cl.classify(ragged), ragged.arrays
+    chances = found.strategies.chances(0.95)[:, arrays.pattern]
+    fits = np.log(2 * np.where(arrays.response == 1, chances, 1 - chances)) * arrays.answered
     for window in found.windows.dropna().itertuples():
         rows = ragged.trials.eval(
             "participant == @window.participant and session == @window.session and @window.start <= trial <= "

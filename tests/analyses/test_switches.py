@@ -6,16 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cuelens as cl
-from cuelens.engine import markov
-from cuelens.planning.monte_carlo import switching_series
+from cuelens.inference import strategy_chain
+from cuelens.papers.monte_carlo import switching_series
 
 
 def every_path(study, found, consistency, switch_rate):
     """All paths through the strategies, and the joint probability of each with the responses."""
-    series, count = study.series, len(found.strategies.names)
-    paths = np.array(list(itertools.product(range(count), repeat=len(series.trial))))
-    chances = found.strategies.chances(consistency)[paths, series.pattern]
-    emitted = np.where(series.answered, np.where(series.response == 1, chances, 1 - chances), 1)
+    arrays, count = study.arrays, len(found.strategies.names)
+    paths = np.array(list(itertools.product(range(count), repeat=len(arrays.trial))))
+    chances = found.strategies.chances(consistency)[paths, arrays.pattern]
+    emitted = np.where(arrays.answered, np.where(arrays.response == 1, chances, 1 - chances), 1)
     moves = np.where(np.diff(paths) != 0, switch_rate / (count - 1), 1 - switch_rate)
     return paths, emitted.prod(axis=1) * moves.prod(axis=1) / count
 
@@ -23,7 +23,7 @@ def every_path(study, found, consistency, switch_rate):
 @given(st.integers(0, 1000), st.integers(1, 5), st.floats(0.6, 0.999), st.floats(0.001, 0.5))
 def test_inference_equals_the_sum_over_all_paths(seed, trials, consistency, switch_rate):
     study = cl.simulate("random", 1, trials=trials, missed=0.2, seed=seed)
-    if study.series.answered.any():
+    if study.arrays.answered.any():
         found = cl.find_switches(study, consistency=consistency, switch_rate=switch_rate)
         paths, joint = every_path(study, found, consistency, switch_rate)
         weights, switched = joint / joint.sum(), np.diff(paths) != 0
@@ -73,10 +73,12 @@ def test_on_the_papers_protocol_exact_inference_beats_the_windows():
 
 def test_at_95_percent_detection_false_alarms_are_under_9_and_a_half_percent():
     task = cl.load_task()
-    series, at, _ = switching_series(task, 96, 0.025, 30_000, np.random.default_rng(0))
+    arrays, at, _ = switching_series(task, 96, 0.025, 30_000, np.random.default_rng(0))
     answers = cl.find_switches(cl.simulate("random", 1)).strategies.answers
-    chain = markov.estimate(series, answers, markov.first_guess(series, answers), [np.zeros(len(at), int)] * 3)
-    p = 1 - markov.smooth(series, answers, chain)[0][:, markov.NO_SWITCH]
+    chain = strategy_chain.estimate(
+        arrays, answers, strategy_chain.first_guess(arrays, answers), [np.zeros(len(at), int)] * 3
+    )
+    p = 1 - strategy_chain.smooth(arrays, answers, chain)[0][:, strategy_chain.NO_SWITCH]
     assert np.mean(p[at == 0] >= np.quantile(p[at > 0], 0.05)) <= 0.095
 
 

@@ -4,7 +4,7 @@ import pytest
 from support import edited, flipped
 
 import cuelens as cl
-from cuelens.engine.engine import Engine
+from cuelens.inference.engine import Engine
 from cuelens.models.catalogue import LEARNERS
 
 
@@ -36,9 +36,9 @@ def test_no_prediction_depends_on_the_present_outcome_a_later_trial_or_the_perso
 def test_forecasts_multiply_to_the_mean_likelihood_of_the_points(ragged):
     engine = Engine(LEARNERS["delta"], ragged.task)
     points = np.random.default_rng(0).uniform(0, 2, (1, 70, 2))
-    chances = engine.forecast(ragged.series, points, np.zeros(ragged.series.sessions, int))
-    expected = np.log(np.exp(-engine.likelihoods(ragged.series, points)[0]).mean(axis=1))
-    assert ragged.series.total(np.log(np.nan_to_num(chances, nan=1))) == pytest.approx(expected)
+    chances = engine.forecast(ragged.arrays, points, np.zeros(ragged.arrays.n_sessions, int))
+    expected = np.log(np.exp(-engine.likelihoods(ragged.arrays, points)[0]).mean(axis=1))
+    assert ragged.arrays.sum_by_session(np.log(np.nan_to_num(chances, nan=1))) == pytest.approx(expected)
 
 
 def test_gradual_learners_switchers_and_guessers_are_told_apart():

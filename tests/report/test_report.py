@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cuelens as cl
-from cuelens.report.analysis import TITLES
+from cuelens.report.analyze import TITLES
 
 
 def contents(folder):

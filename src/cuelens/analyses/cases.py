@@ -5,15 +5,17 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from cuelens import figures
 from cuelens.analyses import performance
 from cuelens.analyses.design import ALIKE, Design
 from cuelens.analyses.performance import MEASURES
-from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.result import Result
+from cuelens.data.arrays import MISSING
+from cuelens.data.study import Study
 from cuelens.errors import NotEnoughData, check_choice, listing
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.inference import ALPHA, tabulate, with_holm
 from cuelens.stats.means import crawford_howell
-from cuelens.study import MISSING, Study
 
 _CONTROL_NAMES = ("control", "ctrl", "healthy")
 
@@ -59,15 +61,15 @@ def compare_cases(
     is_control, ids = design.groups == controls, study.participants["participant"]
     if is_control.all():
         raise NotEnoughData("Everyone is a control, so there is no single case to compare.")
-    series, person, level = study.series, study.person_of_session, design.conditions[0]
-    usual = np.median((lasts := series.last_answers)[is_control[person]])
-    shared = set(level[is_control[person]]) if series.sessions > len(ids) else set()
+    arrays, person, level = study.arrays, study.person_of_session, design.conditions[0]
+    usual = np.median((lasts := arrays.last_answered_trials)[is_control[person]])
+    shared = set(level[is_control[person]]) if arrays.n_sessions > len(ids) else set()
 
     @cache
     def values(levels: frozenset[int], horizon: float) -> np.ndarray:
-        kept = (np.isin(level, list(levels)) | (not levels))[series.owner] & (series.trial <= horizon)
-        counted = series._replace(response=np.where(kept, series.response, MISSING))
-        return design.by_person(performance.measure(study.task, counted, series.owner, as_published)[measure])
+        kept = (np.isin(level, list(levels)) | (not levels))[arrays.session_of_row] & (arrays.trial <= horizon)
+        counted = arrays._replace(response=np.where(kept, arrays.response, MISSING))
+        return design.by_person(performance.measure(study.task, counted, arrays.session_of_row, as_published)[measure])
 
     tests = []
     for case in np.flatnonzero(~is_control):

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuelens import figures, progress
+from cuelens import progress
 from cuelens.analyses.design import Design
 from cuelens.analyses.fitting import fit, with_defaults
-from cuelens.analyses.result import Drawing, Result
-from cuelens.engine.estimation import LEVELS
+from cuelens.analyses.result import Result
+from cuelens.data.study import Study
 from cuelens.errors import InputError, NotEnoughData, as_names
+from cuelens.inference.maximum_likelihood import LEVELS
 from cuelens.models.associative import FIXED_RATES
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner
-from cuelens.study import Study
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 
 Model = tuple[str | Learner, Mapping[str, Any]]
 _SCALINGS = (1, "individual")
@@ -101,4 +103,4 @@ def compare(
     ends = {"parameters": int, "nll": float, "bic": float}
     table = pd.DataFrame(rows, dtype=object).astype(ends)
     table = table[[*table.columns.drop(list(ends)), *ends]]
-    return Comparison(table, float(study.series.answered.sum() * np.log(2)), notes=tuple(dict.fromkeys(notes)))
+    return Comparison(table, float(study.arrays.answered.sum() * np.log(2)), notes=tuple(dict.fromkeys(notes)))

@@ -3,15 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from cuelens import figures
 from cuelens.analyses.design import WITHIN_GROUPS, Bounds, Design
 from cuelens.analyses.performance import score
-from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.result import Result
+from cuelens.data.study import Study, check_study
 from cuelens.errors import NotEnoughData, listing
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.association import contingency
 from cuelens.stats.inference import ALPHA, tabulate, with_holm
 from cuelens.stats.means import mean_intervals
-from cuelens.study import Study, check_study
 
 _MOST_CATEGORIES = 6
 

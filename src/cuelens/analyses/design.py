@@ -8,13 +8,15 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from cuelens.analyses.result import PEOPLE_DRAWN, PUBLISHED
+from cuelens.data.study import Study, check_study, session_labels
+from cuelens.data.tidy import KEYS
 from cuelens.errors import InputError, check_choice, check_number, listing
+from cuelens.report.view import _SESSIONS_DRAWN as PEOPLE_DRAWN
+from cuelens.report.view import PUBLISHED
 from cuelens.stats import means
 from cuelens.stats.anova import Factor, mixed_anova
 from cuelens.stats.association import correlation
 from cuelens.stats.inference import Inference, untested, with_holm
-from cuelens.study import KEYS, Study, check_study, session_labels
 
 Bounds = float | Mapping[str, float] | None
 WITHIN_GROUPS = ", within groups"
@@ -65,7 +67,7 @@ class Design:
         return (PUBLISHED,) * self.as_published
 
     def is_constant_in_sessions(self, column: str) -> bool:
-        return bool((self.study.trials[column].groupby(self.study.series.owner).nunique() == 1).all())
+        return bool((self.study.trials[column].groupby(self.study.arrays.session_of_row).nunique() == 1).all())
 
     @cached_property
     def groups(self) -> np.ndarray:
@@ -75,7 +77,7 @@ class Design:
     @cached_property
     def conditions(self) -> tuple[np.ndarray, list[object]]:
         """Each session's level of the within factor, and the levels."""
-        column = self.study.trials[self.within or "session"].groupby(self.study.series.owner).first()
+        column = self.study.trials[self.within or "session"].groupby(self.study.arrays.session_of_row).first()
         codes, levels = pd.factorize(column, sort=True)
         order = self.study.sessions.groupby("participant").cumcount().to_numpy()
         if not self.within and len(levels) > 2 * (order.max() + 1):  # dates, or labels that each person has alone
@@ -113,16 +115,16 @@ class Design:
     @cached_property
     def matched(self) -> "Design":
         """For measures that grow with practice: the sessions and the trials that every group has."""
-        series, decides = self.study.series, self.deciding[self.study.person_of_session]
-        counted = self.shared_sessions & (series.answers > 0) & decides
-        lasts = pd.Series(series.last_answers).where(counted).groupby(self.study.group_of_session)
+        arrays, decides = self.study.arrays, self.deciding[self.study.person_of_session]
+        counted = self.shared_sessions & (arrays.response_counts > 0) & decides
+        lasts = pd.Series(arrays.last_answered_trials).where(counted).groupby(self.study.group_of_session)
         horizon = lasts.quantile(0.25, interpolation="higher").min()  # which three quarters of every group reached
         cut = lasts.mean().min() < ALIKE * lasts.mean().max() and horizon < ALIKE * lasts.max().max()
-        kept = self.shared_sessions & (decides | (series.last_answers >= ALIKE * horizon))
+        kept = self.shared_sessions & (decides | (arrays.last_answered_trials >= ALIKE * horizon))
         if kept.all() and not cut:
             return self
         found = replace(
-            self, study=self.study.answered_only(kept[series.owner] & ((series.trial <= horizon) | (not cut)))
+            self, study=self.study.answered_only(kept[arrays.session_of_row] & ((arrays.trial <= horizon) | (not cut)))
         )
         remark = f"As the groups' sessions differ in length, they are compared up to trial {horizon:.0f}." * bool(cut)
         vars(found)["remark"] = f"{self.remark} {remark}".strip()

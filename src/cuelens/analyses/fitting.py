@@ -8,17 +8,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cuelens import figures
 from cuelens.analyses.design import Bounds, Design
-from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.result import Result
 from cuelens.analyses.wording import groups_in_words
-from cuelens.engine.engine import Engine
-from cuelens.engine.estimation import LEVELS, Estimation
+from cuelens.data.arrays import MISSING
+from cuelens.data.study import Study
 from cuelens.errors import InputError, check_choice, check_number, listing
+from cuelens.inference.engine import Engine
+from cuelens.inference.maximum_likelihood import LEVELS, Estimation
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner, Parameter
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.inference import tabulate
-from cuelens.study import MISSING, Study
 
 Ranges = Mapping[str, tuple[float, float]] | None
 
@@ -51,16 +53,16 @@ class Fit(Result):
     def trials(self) -> pd.DataFrame:
         """In-sample regressors. `prediction` is the learner's probability of the second outcome, before scaling."""
         study, values = self.design.study, self.values
-        series = study.series
-        log_odds, weights = self.estimation.engine.trace(series, values)
-        unknown = self.estimates[list(self.learner.ranges)].isna().any(axis=1).to_numpy()[series.owner]
+        arrays = study.arrays
+        log_odds, weights = self.estimation.engine.trace(arrays, values)
+        unknown = self.estimates[list(self.learner.ranges)].isna().any(axis=1).to_numpy()[arrays.session_of_row]
         log_odds[unknown], weights[unknown] = np.nan, np.nan
-        prediction, choice = expit(log_odds), expit(values[series.owner, -1] * log_odds)
+        prediction, choice = expit(log_odds), expit(values[arrays.session_of_row, -1] * log_odds)
         return study.trial_table(
             prediction=prediction,
-            prediction_error=np.where(series.outcome == MISSING, np.nan, series.outcome - prediction),
+            prediction_error=np.where(arrays.outcome == MISSING, np.nan, arrays.outcome - prediction),
             p_second=choice,
-            p_response=np.where(series.answered, np.where(series.response == 1, choice, 1 - choice), np.nan),
+            p_response=np.where(arrays.answered, np.where(arrays.response == 1, choice, 1 - choice), np.nan),
             **{f"weight{card}": column for card, column in enumerate(weights.T, 1)},
         )
 
@@ -117,9 +119,9 @@ def fit(
     model = find_learner(learner)
     design = Design.of(study, within, equivalence, as_published, list(model.ranges))
     modes, limits = parameter_modes(model, parameters), parameter_bounds(model, bounds)
-    answers = study.series.answers
+    answers = study.arrays.response_counts
     estimation = Estimation(
-        Engine(model, study.task, as_published), study.series, study.group_of_session, modes, limits
+        Engine(model, study.task, as_published), study.arrays, study.group_of_session, modes, limits
     )
     values, nll, _ = found = estimation.solve()
     if not np.isfinite(nll).all():

@@ -5,17 +5,19 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from cuelens import figures, progress
+from cuelens import progress
 from cuelens.analyses.design import Design
 from cuelens.analyses.fitting import parameter_modes
-from cuelens.analyses.result import Drawing, Result
-from cuelens.engine.engine import Engine
-from cuelens.engine.pooling import effective_size, pool, weighted_quantiles
-from cuelens.engine.population import Population
+from cuelens.analyses.result import Result
+from cuelens.data.study import Study
 from cuelens.errors import InputError, NotEnoughData, listing
+from cuelens.inference.engine import Engine
+from cuelens.inference.hierarchical import effective_size, pool, weighted_quantiles
+from cuelens.inference.population import Population
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner
-from cuelens.study import Study
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 
 _ENDS = np.array([0.025, 0.975])
 _LEVELS = (np.arange(400) + 0.5) / 400
@@ -74,16 +76,19 @@ def fit_hierarchical(study: Study, learner: str | Learner = "delta", **parameter
             'A hierarchical fit needs each parameter to be a number or "individual", '
             'and one or more to be "individual".'
         )
-    engine, series, person = Engine(model, study.task), study.series, study.person_of_session
-    answered = series.answers > 0
+    engine, arrays, person = Engine(model, study.task), study.arrays, study.person_of_session
+    answered = arrays.response_counts > 0
     counts = 1 / np.maximum(np.bincount(person, answered), 1)[person]  # a person's sessions share one vote
-    estimates, points = np.full((series.sessions, len(population.free), 3), np.nan), np.full(series.sessions, np.nan)
+    estimates, points = (
+        np.full((arrays.n_sessions, len(population.free), 3), np.nan),
+        np.full(arrays.n_sessions, np.nan),
+    )
     means, rows, thin = {}, [], []
     for place, group in enumerate(study.groups):
         progress.announce("pooling estimates", place, len(study.groups))
         if not len(sessions := np.flatnonzero((study.group_of_session == place) & answered)):
             raise NotEnoughData(f"Nobody in the group {group} gave a response.")
-        found = pool(engine, population, series.take(sessions), counts[sessions])
+        found = pool(engine, population, arrays.take(sessions), counts[sessions])
         values = population.values(found.places)[..., population.free]
         for session, own, weights in zip(sessions, values, found.weights):
             estimates[session] = [[weights @ each, *weighted_quantiles(each, weights, _ENDS)] for each in own.T]

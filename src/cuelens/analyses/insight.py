@@ -3,16 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from cuelens import figures
 from cuelens.analyses.design import Design
 from cuelens.analyses.knowledge import rated_weights
-from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.result import Result
 from cuelens.analyses.wording import effect_in_words
+from cuelens.data.study import Study
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.anova import TRENDS, between_terms, polynomials
 from cuelens.stats.inference import Inference, tabulate, with_holm
 from cuelens.stats.means import mean_intervals, paired, t_test
 from cuelens.stats.regression import stratified_anova
-from cuelens.study import Study
 
 LEVELS = ("low", "moderate", "high")
 

@@ -6,20 +6,21 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cuelens import figures
 from cuelens.analyses.covariates import numeric_covariates
 from cuelens.analyses.design import Bounds, Design
 from cuelens.analyses.lens import weight_paths
 from cuelens.analyses.performance import score
-from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.result import Result
 from cuelens.analyses.wording import effect_in_words, groups_in_words
+from cuelens.data.study import Study
 from cuelens.errors import NotEnoughData
 from cuelens.models.associative import FIXED_RATES
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.anova import Factor
 from cuelens.stats.association import correlate_runs, correlation, fisher_z
 from cuelens.stats.inference import Inference, tabulate, varies
 from cuelens.stats.regression import regress
-from cuelens.study import Study
 
 
 class Knowledge(Result):
@@ -63,13 +64,13 @@ def task_knowledge(
     )
 
     blocks, place = np.unique(block, return_inverse=True)
-    cells = np.full((study.series.sessions, len(blocks), len(study.task.cards)), np.nan)
+    cells = np.full((study.arrays.n_sessions, len(blocks), len(study.task.cards)), np.nan)
     cells[session, place, card - 1] = rating
     found = design.anova("probability", cells, [Factor("block", list(blocks)), Factor("card", study.task.cards)])
     found += [_pooled(group, own, as_published) for group, own in study.with_groups(table).groupby("group")]
 
     raters, starts, counts = np.unique(session, return_index=True, return_counts=True)
-    r = np.full(study.series.sessions, np.nan)
+    r = np.full(study.arrays.n_sessions, np.nan)
     r[raters] = np.where(counts > 3, correlate_runs(rating, table["model"].to_numpy(), starts), np.nan)
     others = {"score": design.by_person(score(study).sessions["score"])}
     found += design.compare("knowledge", fisher_z(r))
@@ -85,9 +86,9 @@ def rated_weights(design: Design, scale: str) -> tuple[pd.DataFrame, np.ndarray]
     table = study.ratings.dropna(subset=scale).reset_index(drop=True)
     if table.empty:
         raise NotEnoughData(f"There are no {scale} ratings. Give a table of ratings.")
-    session, series = design.session_of(table), study.series
-    row = series.rows_after(session, table["trial"].to_numpy()) - 1
-    begun = row >= series.offsets[session]
+    session, arrays = design.session_of(table), study.arrays
+    row = arrays.rows_after(session, table["trial"].to_numpy()) - 1
+    begun = row >= arrays.offsets[session]
     paths = weight_paths(study, FIXED_RATES["delta"], after=True)
     return table.assign(**{source: path[row, table["card"] - 1] * begun for source, path in paths.items()}), session
 

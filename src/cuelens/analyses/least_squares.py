@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from cuelens import figures
 from cuelens.analyses.design import Design, ratio
-from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.result import Result
+from cuelens.data.study import Study
 from cuelens.errors import check_count, check_number, listing
 from cuelens.models.strategies import derive_strategies
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.association import contingency
 from cuelens.stats.inference import tabulate
-from cuelens.study import Study
 
 
 class LeastSquares(Result):
@@ -45,7 +46,7 @@ def classify_least_squares(
     """
     Design.of(study)
     check_number("tolerance", tolerance, 0, 1)
-    task, series, table_1 = study.task, study.series, derive_strategies(study.task)
+    task, arrays, table_1 = study.task, study.arrays, derive_strategies(study.task)
     rules = {
         "singleton": (
             "singleton",
@@ -61,11 +62,11 @@ def classify_least_squares(
         {"multi_match": ("multi-match", task.probabilities)} if multi_match else {}
     )
 
-    number = (series.trial - 1) // (2**20 if block is None else check_count("block", block))
-    units, unit = np.unique(series.owner * 2**20 + number, return_inverse=True)
-    cell, size = unit * len(task.patterns) + series.pattern, len(units) * len(task.patterns)
+    number = (arrays.trial - 1) // (2**20 if block is None else check_count("block", block))
+    units, unit = np.unique(arrays.session_of_row * 2**20 + number, return_inverse=True)
+    cell, size = unit * len(task.patterns) + arrays.pattern, len(units) * len(task.patterns)
     seen, seconds = (
-        np.bincount(cell, each, size).reshape(len(units), -1) for each in (series.answered, series.response == 1)
+        np.bincount(cell, each, size).reshape(len(units), -1) for each in (arrays.answered, arrays.response == 1)
     )
     scores = {
         name: ratio(((seen * chances - seconds) ** 2).sum(axis=1), (seen**2).sum(axis=1))

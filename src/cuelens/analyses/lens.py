@@ -5,19 +5,21 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cuelens import figures
 from cuelens.analyses.design import Design
 from cuelens.analyses.performance import score
-from cuelens.analyses.result import Drawing, Result
-from cuelens.engine.engine import Engine
-from cuelens.engine.lens import chance_correlations
+from cuelens.analyses.result import Result
+from cuelens.data.arrays import MISSING
+from cuelens.data.study import Study
 from cuelens.errors import check_seed, listing
+from cuelens.inference.cue_weights import chance_correlations
+from cuelens.inference.engine import Engine
 from cuelens.models.associative import DELTA, FIXED_RATES
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.anova import Factor, manova
 from cuelens.stats.association import correlate_runs, fisher_z
 from cuelens.stats.inference import ALPHA, tabulate
 from cuelens.stats.means import mean_intervals, two_sided
-from cuelens.study import MISSING, Study
 
 SOURCES = ("utilization", "ideal")
 _COIN_FLIPPERS = 399
@@ -40,16 +42,16 @@ class Lens(Result):
     def correlations(self) -> pd.DataFrame:
         """r(u, w) for each card. Its p is the share of coin-flippers on the same trials whose r is as far from 0."""
         study, paths = self.design.study, self._paths
-        r = correlate_runs(paths[..., 0], paths[..., 1], study.series.offsets[:-1])
-        r[study.series.total(study.series.answered & (study.series.outcome != MISSING)) == 0] = (
+        r = correlate_runs(paths[..., 0], paths[..., 1], study.arrays.offsets[:-1])
+        r[study.arrays.sum_by_session(study.arrays.answered & (study.arrays.outcome != MISSING)) == 0] = (
             np.nan
         )  # they never moved together
         if self.design.as_published:
-            df = np.maximum(study.series.lengths[:, None] - 2, 1)
+            df = np.maximum(study.arrays.lengths[:, None] - 2, 1)
             p = two_sided(np.sinh(fisher_z(r)) * np.sqrt(df), df)
         else:
             beaten = chance_correlations(
-                study.task, study.series, self.rate, paths[..., 1], r, _COIN_FLIPPERS, self.seed
+                study.task, study.arrays, self.rate, paths[..., 1], r, _COIN_FLIPPERS, self.seed
             )
             p = np.where(np.isnan(r), np.nan, (1 + beaten) / (1 + _COIN_FLIPPERS))
         session, card = np.indices(r.shape).reshape(2, -1)
@@ -58,12 +60,12 @@ class Lens(Result):
     @cached_property
     def _grid(self) -> np.ndarray:
         """Sessions × cards × sources × trial numbers. A missing row repeats the one before it."""
-        series = self.design.study.series
-        rows = np.full((series.sessions, series.last_trials.max()), -1)
-        rows[series.owner, series.trial - 1] = np.arange(len(series.trial))
+        arrays = self.design.study.arrays
+        rows = np.full((arrays.n_sessions, arrays.last_trials.max()), -1)
+        rows[arrays.session_of_row, arrays.trial - 1] = np.arange(len(arrays.trial))
         rows = np.maximum.accumulate(rows, axis=1)
-        rows[np.arange(rows.shape[1]) >= series.last_trials[:, None]] = -1
-        rows[series.answers == 0] = -1
+        rows[np.arange(rows.shape[1]) >= arrays.last_trials[:, None]] = -1
+        rows[arrays.response_counts == 0] = -1
         return np.moveaxis(np.concatenate([self._paths, np.full_like(self._paths[:1], np.nan)])[rows], 1, -1)
 
     @cached_property
@@ -82,7 +84,7 @@ class Lens(Result):
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        design, lengths = self.design, np.sort(self.design.study.series.last_trials)[::-1]
+        design, lengths = self.design, np.sort(self.design.study.arrays.last_trials)[::-1]
         common = lengths[np.argmax(lengths * np.arange(1, len(lengths) + 1) ** 2.0)]  # short, rather than lose people
         card, trial = (
             Factor("card", range(self._grid.shape[1])),
@@ -161,7 +163,7 @@ def trace_weights(
     design = Design.of(study, within, as_published=as_published)
     paths = weight_paths(study, DELTA.check_value("rate", rate), after=as_published)
     return Lens(
-        weight_table(study, np.arange(len(study.series.trial)), paths),
+        weight_table(study, np.arange(len(study.arrays.trial)), paths),
         design,
         rate,
         check_seed(seed),
@@ -171,17 +173,20 @@ def trace_weights(
 
 def weight_paths(study: Study, rate: float, after: bool) -> dict[str, np.ndarray]:
     """Trials × cards, for each source."""
-    engine, series = Engine(DELTA, study.task, peek=after), study.series
-    signals = zip(SOURCES, (series.response, series.outcome))
+    engine, arrays = Engine(DELTA, study.task, peek=after), study.arrays
+    signals = zip(SOURCES, (arrays.response, arrays.outcome))
     return {
-        source: engine.trace(series._replace(outcome=signal), np.array([rate, 1.0]))[1] for source, signal in signals
+        source: engine.trace(arrays._replace(outcome=signal), np.array([rate, 1.0]))[1] for source, signal in signals
     }
 
 
 def weight_table(study: Study, rows: np.ndarray, paths: dict[str, np.ndarray]) -> pd.DataFrame:
     cards = len(study.task.cards)
-    trial = study.series.trial[rows].astype(np.int64).repeat(cards)
+    trial = study.arrays.trial[rows].astype(np.int64).repeat(cards)
     columns = {source: path.ravel() for source, path in paths.items()}
     return study.table(
-        study.series.owner[rows].repeat(cards), trial=trial, card=np.tile(np.arange(1, cards + 1), len(rows)), **columns
+        study.arrays.session_of_row[rows].repeat(cards),
+        trial=trial,
+        card=np.tile(np.arange(1, cards + 1), len(rows)),
+        **columns,
     )

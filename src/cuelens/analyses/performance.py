@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from cuelens import figures
 from cuelens.analyses.design import Bounds, Design, ratio
-from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.result import Result
 from cuelens.analyses.wording import effect_in_words, groups_in_words
+from cuelens.data.arrays import MISSING, TrialArrays
+from cuelens.data.study import Study
+from cuelens.data.task import Task
 from cuelens.errors import check_count
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.anova import Factor
 from cuelens.stats.association import correlation
 from cuelens.stats.inference import ALPHA, tabulate
 from cuelens.stats.means import one_sample
-from cuelens.study import MISSING, Series, Study
-from cuelens.task import Task
 
 MEASURES = ("score", "optimal", "correct")
 
@@ -32,16 +34,17 @@ class Performance(Result):
     @cached_property
     def sessions(self) -> pd.DataFrame:
         """Whole sessions. `z` tests each score against that of the same answers in a random order."""
-        study, series = self.design.study, self.design.study.series
-        columns = measure(study.task, series, series.owner, self.design.as_published)
+        study, arrays = self.design.study, self.design.study.arrays
+        columns = measure(study.task, arrays, arrays.session_of_row, self.design.as_published)
         edge, side = (
-            each - ratio(series.total(each * series.answered), series.answers)[series.owner]
-            for each in (study.task.probabilities[series.pattern], series.response)
+            each - ratio(arrays.sum_by_session(each * arrays.answered), arrays.response_counts)[arrays.session_of_row]
+            for each in (study.task.probabilities[arrays.pattern], arrays.response)
         )
         products = [
-            series.total(a * b * series.answered).round(12) for a, b in ((edge, side), (edge, edge), (side, side))
+            arrays.sum_by_session(a * b * arrays.answered).round(12)
+            for a, b in ((edge, side), (edge, edge), (side, side))
         ]
-        z = ratio(products[0] * np.sqrt(np.maximum(series.answers - 1, 0)), np.sqrt(products[1] * products[2]))
+        z = ratio(products[0] * np.sqrt(np.maximum(arrays.response_counts - 1, 0)), np.sqrt(products[1] * products[2]))
         p = 2 * ndtr(-np.abs(z))
         return study.table(
             group=study.sessions["group"], **columns, z=z, p_chance=p, above_chance=(p < ALPHA) & (z > 0)
@@ -50,7 +53,7 @@ class Performance(Result):
     @cached_property
     def _matched(self) -> dict[str, np.ndarray]:
         study = self.design.matched.study
-        return measure(study.task, study.series, study.series.owner, self.design.as_published)
+        return measure(study.task, study.arrays, study.arrays.session_of_row, self.design.as_published)
 
     @cached_property
     def curve(self) -> pd.DataFrame:
@@ -123,35 +126,35 @@ def score(
     Patterns with no likelier outcome are left out of `optimal`; `as_published` counts them as not optimal.
     """
     design = Design.of(study, within, equivalence, as_published, MEASURES)
-    series, size = study.series, check_count("block", study.task.block if block is None else block)
-    owner, number = series.owner, (series.trial - 1) // size + 1
+    arrays, size = study.arrays, check_count("block", study.task.block if block is None else block)
+    owner, number = arrays.session_of_row, (arrays.trial - 1) // size + 1
     begins = (np.diff(owner, prepend=-1) | np.diff(number, prepend=-1)) != 0
-    columns = measure(study.task, series, np.cumsum(begins) - 1, as_published)
+    columns = measure(study.task, arrays, np.cumsum(begins) - 1, as_published)
     return Performance(
         study.table(owner[begins], block=number[begins].astype(np.int64), **columns), design, notes=design.notes
     )
 
 
-def measure(task: Task, series: Series, unit: np.ndarray, as_published: bool = False) -> dict[str, np.ndarray]:
+def measure(task: Task, arrays: TrialArrays, unit: np.ndarray, as_published: bool = False) -> dict[str, np.ndarray]:
     """The measures of each unit, given the unit of each trial."""
-    answered, side, best = series.answered, 2 * series.response - 1, task.optimal[series.pattern]
+    answered, side, best = arrays.answered, 2 * arrays.response - 1, task.optimal[arrays.pattern]
 
     def mean(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
         return ratio(np.bincount(unit, values * counted), np.bincount(unit, counted))
 
     return {
-        "score": mean(trial_scores(task, series), answered),
+        "score": mean(trial_scores(task, arrays), answered),
         "optimal": mean(side == best, answered if as_published else answered & (best != 0)),
-        "correct": mean(series.response == series.outcome, answered & (series.outcome != MISSING)),
+        "correct": mean(arrays.response == arrays.outcome, answered & (arrays.outcome != MISSING)),
         "missed": np.bincount(unit, ~answered).astype(np.int64),
     }
 
 
-def mean_scores(task: Task, series: Series) -> np.ndarray:
+def mean_scores(task: Task, arrays: TrialArrays) -> np.ndarray:
     """The score of each whole session."""
-    return ratio(series.total(trial_scores(task, series) * series.answered), series.answers)
+    return ratio(arrays.sum_by_session(trial_scores(task, arrays) * arrays.answered), arrays.response_counts)
 
 
-def trial_scores(task: Task, series: Series) -> np.ndarray:
+def trial_scores(task: Task, arrays: TrialArrays) -> np.ndarray:
     """The probability that each response is correct. It means nothing on missed trials."""
-    return 0.5 + (task.probabilities - 0.5)[series.pattern] * (2 * series.response - 1)
+    return 0.5 + (task.probabilities - 0.5)[arrays.pattern] * (2 * arrays.response - 1)

@@ -3,17 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from cuelens import figures
 from cuelens.analyses.design import Design
-from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.result import Result
 from cuelens.analyses.wording import effect_in_words
-from cuelens.engine.windows import UNCLASSIFIED, Method, Stretches, best_strategies
+from cuelens.data.arrays import MISSING, TrialArrays
+from cuelens.data.study import Study
 from cuelens.errors import NotEnoughData, check_count, check_seed
+from cuelens.inference.windows import UNCLASSIFIED, Method, Stretches, best_strategies
 from cuelens.models.strategies import CONSISTENCY, derive_strategies
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.association import concordance
 from cuelens.stats.inference import tabulate
 from cuelens.stats.means import mean_intervals, one_sample, paired
-from cuelens.study import MISSING, Series, Study
 
 _WEIGHTS = {"last_{}": 1.0, "{}_average_50": 0.5, "{}_average_25": 0.25}  # of the latest trial with the pattern
 
@@ -56,37 +58,37 @@ def predict_responses(study: Study, *, window: int = 20, seed: int = 0, as_publi
 
     Gamma is (C − D) / (C + D) or, with `as_published`, C / (C + D), as in the paper's footnote 10.
     """
-    design, series = Design.of(study, as_published=as_published), study.series
-    owner, strategies = series.owner, derive_strategies(study.task)
-    rows = np.flatnonzero(series.answered & (series.trial > check_count("window", window, 2)))
+    design, arrays = Design.of(study, as_published=as_published), study.arrays
+    owner, strategies = arrays.session_of_row, derive_strategies(study.task)
+    rows = np.flatnonzero(arrays.answered & (arrays.trial > check_count("window", window, 2)))
     if not len(rows):
         raise NotEnoughData(f"Predicting responses needs sessions of more than {window} trials.")
-    session, trial = owner[rows], series.trial[rows]
+    session, trial = owner[rows], arrays.trial[rows]
 
-    def from_strategy(source: Series) -> np.ndarray:
+    def from_strategy(source: TrialArrays) -> np.ndarray:
         reached = trial - 1 <= source.last_trials[session]
         best = np.full(len(rows), UNCLASSIFIED)
         best[reached] = best_strategies(
             source, Method(strategies.answers), Stretches(session[reached], trial[reached] - window, trial[reached] - 1)
         )[0]
-        return np.where(best == UNCLASSIFIED, np.nan, strategies.chances(CONSISTENCY)[best, series.pattern[rows]])
+        return np.where(best == UNCLASSIFIED, np.nan, strategies.chances(CONSISTENCY)[best, arrays.pattern[rows]])
 
     def gamma(prediction: np.ndarray, counted: np.ndarray | bool = True) -> np.ndarray:
         known = np.isfinite(prediction) & counted
-        share = concordance(session[known], prediction[known], series.response[rows][known] == 1, series.sessions)
+        share = concordance(session[known], prediction[known], arrays.response[rows][known] == 1, arrays.n_sessions)
         return share if as_published else 2 * share - 1
 
-    own = from_strategy(series)
+    own = from_strategy(arrays)
     gammas = {"strategy": gamma(own)}
     for signal in ("response", "outcome"):
         gammas |= {
             name.format(signal): gamma(average[rows])
-            for name, average in _pattern_averages(series, getattr(series, signal)).items()
+            for name, average in _pattern_averages(arrays, getattr(arrays, signal)).items()
         }
     gammas["other_person"] = gamma(
-        from_strategy(series.take(_partners(study, check_seed(seed)))), len(design.groups) > 1
+        from_strategy(arrays.take(_partners(study, check_seed(seed)))), len(design.groups) > 1
     )
-    early = trial <= series.last_trials[session] / 2
+    early = trial <= arrays.last_trials[session] / 2
     gammas |= {"first_half": gamma(own, early), "second_half": gamma(own, ~early)}
 
     people = {name: design.by_person(values) for name, values in gammas.items()}
@@ -101,9 +103,9 @@ def predict_responses(study: Study, *, window: int = 20, seed: int = 0, as_publi
     return Prediction(study.table(**gammas), means, tabulate(tests), notes=design.notes)
 
 
-def _pattern_averages(series: Series, signal: np.ndarray) -> dict[str, np.ndarray]:
+def _pattern_averages(arrays: TrialArrays, signal: np.ndarray) -> dict[str, np.ndarray]:
     """For each trial, weighted averages of the signal over earlier trials with the same pattern."""
-    stream, streams = pd.factorize(series.owner * 2**12 + series.pattern)
+    stream, streams = pd.factorize(arrays.session_of_row * 2**12 + arrays.pattern)
     occurrence = pd.Series(stream).groupby(stream).cumcount().to_numpy()
     order, decay = np.argsort(occurrence, kind="stable"), 1 - np.array(list(_WEIGHTS.values()))
     totals, weights, averages = (np.zeros((size, len(decay))) for size in (len(streams), len(streams), len(stream)))
@@ -117,7 +119,9 @@ def _pattern_averages(series: Series, signal: np.ndarray) -> dict[str, np.ndarra
 
 def _partners(study: Study, seed: int) -> np.ndarray:
     """For each session, a random other person's first session. The order of rows and the ids do not matter."""
-    series, person = study.series, study.person_of_session
-    fingerprint = np.bincount(person, series.total(np.sin(series.trial * 7.0 + series.pattern * 3 + series.response)))
+    arrays, person = study.arrays, study.person_of_session
+    fingerprint = np.bincount(
+        person, arrays.sum_by_session(np.sin(arrays.trial * 7.0 + arrays.pattern * 3 + arrays.response))
+    )
     ring = np.random.default_rng(seed).permutation(np.argsort(fingerprint.round(6), kind="stable"))
     return np.searchsorted(person, np.roll(ring, 1)[np.argsort(ring)])[person]

@@ -7,8 +7,9 @@ from cuelens.analyses.performance import Performance
 from cuelens.analyses.result import Result
 from cuelens.analyses.switches import Switching
 from cuelens.analyses.validation import Validation
+from cuelens.data.study import session_labels
+from cuelens.data.tidy import KEYS
 from cuelens.errors import listing
-from cuelens.study import KEYS, session_labels
 
 
 class Profiles(Result):

@@ -1,68 +1,79 @@
-"""What every analysis returns: tidy tables that can also tell and draw what they found."""
+"""What every analysis returns: tidy tables."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from html import escape
-from typing import Any, ClassVar, NamedTuple, dataclass_transform
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, dataclass_transform
 
 import pandas as pd
 
-from cuelens.console import printable
-from cuelens.errors import NotEnoughData, as_names, check_choice
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-PUBLISHED = "As published: this repeats the papers' conventions, including those that are not the correct computation."
-PEOPLE_DRAWN = 30  # sessions in a figure of single people, unless others are asked for
-
-
-class Drawing(NamedTuple):
-    caption: str
-    draw: Callable[[], Any]
+# Analyses compute, and the report words and draws. So that a result can still be printed and plotted, it asks this
+# module for its view when a user wants one, much as a DataFrame asks its plotting backend.
+_VIEWS = "cuelens.report.view"
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
 class _Frozen:
+    """Makes each subclass a frozen dataclass."""
+
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
 class Result(_Frozen):
-    """Public fields and cached properties are its tables. Costly ones are computed when first asked for."""
+    """The result of an analysis.
+
+    Its tables are its public fields and cached properties that are annotated as a DataFrame. Costly ones are cached
+    properties, so that they are computed when first asked for.
+
+    Attributes:
+        notes: What this run left out or had to assume.
+        as_published: Whether it repeats the papers' conventions.
+    """
 
     notes: tuple[str, ...] = field(default=(), kw_only=True)
-    title: ClassVar[str]
-    shown: ClassVar[tuple[str, ...]] = ("tests",)  # the tables that a page shows
+    as_published: bool = field(default=False, kw_only=True)
+
+    def table_names(self) -> list[str]:
+        """The names of the tables, without computing any."""
+        ready = [each.name for each in fields(self) if each.type is pd.DataFrame]
+        lazy = [
+            name
+            for name, member in vars(type(self)).items()
+            if isinstance(member, cached_property) and member.func.__annotations__.get("return") is pd.DataFrame
+        ]
+        return [name for name in [*ready, *lazy] if not name.startswith("_")]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table by its name, as it is saved."""
+        return {name: getattr(self, name) for name in self.table_names()}
 
     def findings(self) -> list[str]:
         """What was found, in plain words."""
-        return []
+        return self._view().findings()
 
-    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        return {}
+    def drawings(self, people: list[str] | None = None) -> dict[str, Any]:
+        """The figures on offer, by name. Each has a `caption`, and `draw()` makes it."""
+        return self._view().drawings(people)
 
-    def table_names(self) -> list[str]:
-        lazy = [name for name, member in vars(type(self)).items() if isinstance(member, cached_property)]
-        return [name for name in [*(f.name for f in fields(self) if f.type is pd.DataFrame), *lazy] if name[0] != "_"]
+    def plot(self, name: str | None = None, *, participants: Iterable[str] | None = None) -> "Figure":
+        """Draw a figure.
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """Every table, as it is saved."""
-        return {name: getattr(self, name) for name in self.table_names()}
-
-    def plot(self, name: str | None = None, *, participants: Iterable[str] | None = None) -> Any:
-        """The first figure, or the one of this name. `participants` chooses whom figures of single people show."""
-        drawings = self.drawings(None if participants is None else as_names(participants))
-        if not drawings:
-            raise NotEnoughData("These data leave nothing to draw.")
-        if name is not None:
-            check_choice("figure", name, drawings)
-        return drawings[name or next(iter(drawings))].draw()
-
-    def _lines(self) -> list[str]:
-        return [*self.findings(), *self.notes, f"Tables: {', '.join(self.table_names())}."]
+        Args:
+            name: Which figure. By default, the first.
+            participants: Whom a figure of single people shows.
+        """
+        return self._view().plot(name, participants)
 
     def __repr__(self) -> str:
-        return printable("\n  ".join([self.title, *self._lines()]))
+        return self._view().as_text()
 
     def _repr_html_(self) -> str:
-        lines = "".join(f"<p>{escape(line)}</p>" for line in self._lines())
-        return f"<h4>{escape(self.title)}</h4>{lines}{getattr(self, self.shown[0]).to_html(max_rows=20, index=False)}"
+        return self._view().as_html()
+
+    def _view(self) -> Any:
+        return import_module(_VIEWS).view_of(self)

@@ -5,13 +5,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cuelens import figures
 from cuelens.analyses.design import Design
 from cuelens.analyses.lens import SOURCES, weight_table
-from cuelens.analyses.result import Drawing, Result
-from cuelens.engine.lens import rolling_weights
+from cuelens.analyses.result import Result
+from cuelens.data.arrays import MISSING
+from cuelens.data.study import Study
 from cuelens.errors import NotEnoughData, check_count, check_number, listing
-from cuelens.study import MISSING, Study
+from cuelens.inference.cue_weights import rolling_weights
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 
 
 class Rolling(Result):
@@ -26,7 +28,7 @@ class Rolling(Result):
         return self._means(last, ["card"])
 
     def _means(self, table: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-        if self.design.study.series.sessions > len(self.design.groups):
+        if self.design.study.arrays.n_sessions > len(self.design.groups):
             table = table.groupby(["participant", *by], as_index=False)[list(SOURCES)].mean()
         return self.design.study.with_groups(table).groupby(["group", *by], as_index=False)[list(SOURCES)].mean()
 
@@ -56,15 +58,15 @@ def rolling_regression(study: Study, *, window: int = 50, penalty: float = 0.25)
 
     Short windows separate perfectly, so `penalty` × w² / 2 is added to −log L: the default is a normal prior of SD 2.
     """
-    design, series = Design.of(study), study.series
-    rows = np.flatnonzero(series.trial >= check_count("window", window, 2))
+    design, arrays = Design.of(study), study.arrays
+    rows = np.flatnonzero(arrays.trial >= check_count("window", window, 2))
     if not len(rows):
         raise NotEnoughData(f"Rolling regression needs sessions of at least {window} trials.")
     check_number("penalty", penalty, 1e-4, 1e4)
-    signals = zip(SOURCES, (series.response, series.outcome))
-    paths, first = {}, series.rows_after(series.owner[rows], series.trial[rows] - window)
+    signals = zip(SOURCES, (arrays.response, arrays.outcome))
+    paths, first = {}, arrays.rows_after(arrays.session_of_row[rows], arrays.trial[rows] - window)
     for source, signal in signals:
         seen = np.append(0, np.cumsum(signal != MISSING))
-        paths[source] = rolling_weights(study.task, series._replace(outcome=signal), window, penalty)[rows]
+        paths[source] = rolling_weights(study.task, arrays._replace(outcome=signal), window, penalty)[rows]
         paths[source][seen[rows + 1] == seen[first]] = np.nan
     return Rolling(weight_table(study, rows, paths), design)

@@ -5,16 +5,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cuelens import figures
 from cuelens.analyses.design import Design
 from cuelens.analyses.fitting import fit
-from cuelens.analyses.result import Drawing, Result
-from cuelens.engine import windows as engine
-from cuelens.engine.gradual import gradual_switches
-from cuelens.engine.windows import UNCLASSIFIED, Method, Stretches
+from cuelens.analyses.result import Result
+from cuelens.data.study import Study
 from cuelens.errors import check_count, check_number, check_seed
+from cuelens.inference import windows as engine
+from cuelens.inference.gradual_switches import gradual_switches
+from cuelens.inference.windows import UNCLASSIFIED, Method, Stretches
 from cuelens.models.strategies import CLUSTERS, CONSISTENCY, Strategies, usable_strategies
-from cuelens.study import Study
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 
 END = 40  # trials for the end strategy
 
@@ -36,7 +37,7 @@ class Classification(Result):
 
     @cached_property
     def _switches(self) -> engine.Switches:
-        return engine.locate_switches(self.design.study.series, self.method, *self._blocks)
+        return engine.locate_switches(self.design.study.arrays, self.method, *self._blocks)
 
     @cached_property
     def blocks(self) -> pd.DataFrame:
@@ -62,7 +63,7 @@ class Classification(Result):
     def counts(self) -> pd.DataFrame:
         """Each session's first switch and its numbers of switches. A session too short for a block has none."""
         study, found = self.design.study, self._switches
-        sessions, kind = study.series.sessions, self.switches["kind"].to_numpy()
+        sessions, kind = study.arrays.n_sessions, self.switches["kind"].to_numpy()
         possible = np.bincount(self.stretches.session, self.best != UNCLASSIFIED, sessions) > 1
         first = np.full(sessions, np.nan)
         first[found.session[::-1]] = found.trial[::-1]
@@ -81,11 +82,13 @@ class Classification(Result):
     @cached_property
     def ends(self) -> pd.DataFrame:
         """The strategy of the whole session, and of the last 40 trials up to the last response."""
-        series = self.design.study.series
-        last = np.maximum(series.last_answers, 1)
+        arrays = self.design.study.arrays
+        last = np.maximum(arrays.last_answered_trials, 1)
         columns: dict[str, object] = {}
         for prefix, start in (("", np.ones_like(last)), ("end_", np.maximum(last - END + 1, 1))):
-            best, tied = engine.best_strategies(series, self.method, Stretches(np.arange(series.sessions), start, last))
+            best, tied = engine.best_strategies(
+                arrays, self.method, Stretches(np.arange(arrays.n_sessions), start, last)
+            )
             columns |= {
                 prefix + name: column for name, column in (_named(self.strategies, best) | {"tied": tied}).items()
             }
@@ -96,7 +99,7 @@ class Classification(Result):
         """`ends` and `counts`, beside the counts of each session's own fitted delta learner, which never switches."""
         study = self.design.study
         gradual = fit(study, "delta", scaling="individual")
-        runs = gradual_switches(study.series, gradual.trials["p_second"].to_numpy(), self.method, self.seed)
+        runs = gradual_switches(study.arrays, gradual.trials["p_second"].to_numpy(), self.method, self.seed)
         runs = np.where(self.counts[["switches"]].notna(), runs, np.nan)
         low, high = np.quantile(runs, [0.025, 0.975], axis=1, method="nearest")
         table = self.ends.drop(columns=["cluster", "tied", "end_tied"]).join(self.counts[["first_switch", "switches"]])
@@ -186,13 +189,13 @@ def classify(
         check_count("window", window, 2),
         check_count("step", step),
     )
-    stretches = engine.moving_windows(study.series, method)
-    best, tied = engine.best_strategies(study.series, method, stretches)
+    stretches = engine.moving_windows(study.arrays, method)
+    best, tied = engine.best_strategies(study.arrays, method, stretches)
     table = study.table(
         stretches.session, start=stretches.start, stop=stretches.stop, **_named(strategies, best), tied=tied
     )
     short = (f"Sessions shorter than {window} trials have no window.",) * bool(
-        (study.series.last_trials < window).any()
+        (study.arrays.last_trials < window).any()
     )
     return Classification(
         table,

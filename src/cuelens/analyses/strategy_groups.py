@@ -6,18 +6,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuelens import figures
 from cuelens.analyses.design import Bounds, Design
-from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.result import Result
 from cuelens.analyses.strategies import Classification, classify
 from cuelens.analyses.wording import effect_in_words, groups_in_words
+from cuelens.data.arrays import MISSING
+from cuelens.data.study import Study, check_study
 from cuelens.errors import NotEnoughData, check_choice
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.anova import mixed_anova
 from cuelens.stats.association import contingency
 from cuelens.stats.inference import ALPHA, Inference, tabulate, with_holm
 from cuelens.stats.means import one_sample, paired
 from cuelens.stats.regression import regress
-from cuelens.study import MISSING, Study, check_study
 
 COUNTS = ("switches", "first_switch", "advances", "reversions", "between_clusters")
 _CAVEAT = (
@@ -151,10 +153,10 @@ def compare_strategies(
 
 def _scored_windows(found: Classification) -> pd.DataFrame:
     """Classified windows with their number of correct responses, scaled up where trials could not be scored."""
-    series, stretches = found.design.study.series, found.stretches
-    scored = series.answered & (series.outcome != MISSING)
-    first, stop = (series.rows_after(stretches.session, trial) for trial in (stretches.start - 1, stretches.stop))
-    right, counted = (np.append(0, np.cumsum(each)) for each in (scored & (series.response == series.outcome), scored))
+    arrays, stretches = found.design.study.arrays, found.stretches
+    scored = arrays.answered & (arrays.outcome != MISSING)
+    first, stop = (arrays.rows_after(stretches.session, trial) for trial in (stretches.start - 1, stretches.stop))
+    right, counted = (np.append(0, np.cumsum(each)) for each in (scored & (arrays.response == arrays.outcome), scored))
     correct = found.method.length * pd.Series(right[stop] - right[first]) / pd.Series(counted[stop] - counted[first])
     table = found.windows.assign(window=(stretches.start - 1) // found.method.step + 1, correct=correct)
     return found.design.study.with_groups(table).dropna(subset="strategy")

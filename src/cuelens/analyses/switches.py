@@ -5,17 +5,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cuelens import figures
 from cuelens.analyses.design import Bounds, Design
-from cuelens.analyses.result import Drawing, Result
-from cuelens.engine import markov
-from cuelens.engine.markov import Chain
-from cuelens.engine.placing import place_switches
-from cuelens.engine.windows import runs
+from cuelens.analyses.result import Result
+from cuelens.data.study import Study
 from cuelens.errors import check_choice, check_number
+from cuelens.inference import strategy_chain
+from cuelens.inference.strategy_chain import Chain
+from cuelens.inference.switch_points import place_switches
+from cuelens.inference.windows import runs
 from cuelens.models.strategies import Strategies, usable_strategies
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.inference import tabulate
-from cuelens.study import Study
 
 CONDITIONAL = (
     "These results assume that people switch between strategies. The model finds switches in most gradual learners "
@@ -42,7 +43,7 @@ class Switching(Result):
     def switches(self) -> pd.DataFrame:
         """`low` to `high` is a 95% credible interval for `trial`, and `probability` is that of a switch within it."""
         study, names = self.design.study, pd.Series(self.strategies.names).array
-        found = place_switches(study.series, self.strategies.answers, self.chain)
+        found = place_switches(study.arrays, self.strategies.answers, self.chain)
         where = {"trial": found.trial, "low": found.low, "high": found.high, "probability": found.probability}
         return study.table(found.session, **where, before=names[found.before], after=names[found.after])
 
@@ -54,15 +55,15 @@ class Switching(Result):
     @cached_property
     def pace(self) -> pd.DataFrame:
         """How the switch rate changes over a session, as a multiple of its mean. A fixed rate is steady."""
-        start = 1 + markov.STRETCH * np.arange(len(self.chain.pace))
-        return pd.DataFrame({"start": start, "stop": start + markov.STRETCH - 1, "pace": self.chain.pace})
+        start = 1 + strategy_chain.STRETCH * np.arange(len(self.chain.pace))
+        return pd.DataFrame({"start": start, "stop": start + strategy_chain.STRETCH - 1, "pace": self.chain.pace})
 
     @cached_property
     def by_group(self) -> pd.DataFrame:
         """Every parameter estimated in each group alone."""
         study = self.design.study
         return self._parameters(
-            markov.estimate(study.series, self.strategies.answers, self.chain, [study.group_of_session] * 3)
+            strategy_chain.estimate(study.arrays, self.strategies.answers, self.chain, [study.group_of_session] * 3)
         )
 
     def _parameters(self, chain: Chain) -> pd.DataFrame:
@@ -82,15 +83,17 @@ class Switching(Result):
     def tests(self) -> pd.DataFrame:
         """With each group's own consistency, so that noise does not pass for switching, and one switch rate for all."""
         design = self.design.matched
-        series, everyone = design.study.series, np.zeros(len(self.sessions), int)
-        chain = markov.estimate(
-            series, self.strategies.answers, self.chain, [design.study.group_of_session, everyone, everyone]
+        arrays, everyone = design.study.arrays, np.zeros(len(self.sessions), int)
+        chain = strategy_chain.estimate(
+            arrays, self.strategies.answers, self.chain, [design.study.group_of_session, everyone, everyone]
         )
-        switched = markov.smooth(series, self.strategies.answers, chain).switched * (
-            series.trial <= series.last_answers[series.owner]
+        switched = strategy_chain.smooth(arrays, self.strategies.answers, chain).switched * (
+            arrays.trial <= arrays.last_answered_trials[arrays.session_of_row]
         )
         return tabulate(
-            design.compare("expected_switches", np.where(series.answers > 0, series.total(switched), np.nan))
+            design.compare(
+                "expected_switches", np.where(arrays.response_counts > 0, arrays.sum_by_session(switched), np.nan)
+            )
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -99,16 +102,16 @@ class Switching(Result):
     def findings(self) -> list[str]:
         return [
             "If everyone switches between strategies, "
-            f"the model expects {self.sessions['expected_switches'][self.design.study.series.answers > 0].mean():.1f} "
+            f"the model expects {self.sessions['expected_switches'][self.design.study.arrays.response_counts > 0].mean():.1f} "
             f"switches a session, and places {len(self.switches):,} in all that are more likely than not."
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         sessions, remark = self.design.drawn(people)
 
-        def draw() -> object:
+        def draw():  # type: ignore
             study, likeliest = self.design.study, self.beliefs.argmax(axis=1)
-            owner, trial = study.series.owner, study.series.trial
+            owner, trial = study.arrays.session_of_row, study.arrays.trial
             firsts, lasts = runs(owner, likeliest)
             table = study.table(
                 owner[firsts],
@@ -143,9 +146,9 @@ def find_switches(
         Design.of(study, within, equivalence, measures=["expected_switches"]),
         usable_strategies(study.task),
     )
-    series, given = study.series, {"consistency": consistency, "switch_rate": switch_rate}
-    levels = {"shared": np.zeros(series.sessions, int), "group": study.group_of_session}
-    chain = markov.first_guess(series, strategies.answers)
+    arrays, given = study.arrays, {"consistency": consistency, "switch_rate": switch_rate}
+    levels = {"shared": np.zeros(arrays.n_sessions, int), "group": study.group_of_session}
+    chain = strategy_chain.first_guess(arrays, strategies.answers)
     for name, value in given.items():
         if isinstance(value, str):
             check_choice(f"level of {name}", value, levels)
@@ -157,8 +160,11 @@ def find_switches(
     check_choice("start", start, ["even", *levels])
     units = [levels.get(str(mode)) for mode in (consistency, switch_rate, start)]
     if any(unit is not None for unit in units):
-        chain = markov.estimate(series, strategies.answers, chain, units)
-    totals, switched, beliefs = markov.smooth(series, strategies.answers, chain, posterior=True)
-    found = {"p_switch": (1 - totals[:, markov.NO_SWITCH]).clip(0, 1), "expected_switches": series.total(switched)}
+        chain = strategy_chain.estimate(arrays, strategies.answers, chain, units)
+    totals, switched, beliefs = strategy_chain.smooth(arrays, strategies.answers, chain, posterior=True)
+    found = {
+        "p_switch": (1 - totals[:, strategy_chain.NO_SWITCH]).clip(0, 1),
+        "expected_switches": arrays.sum_by_session(switched),
+    }
     sessions = study.table(**found)
     return Switching(sessions, design, strategies, chain, beliefs, notes=(CONDITIONAL, *strategies.notes))

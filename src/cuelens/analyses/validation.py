@@ -6,20 +6,23 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cuelens import figures, progress
+from cuelens import progress
 from cuelens.analyses.design import Design
 from cuelens.analyses.performance import score, trial_scores
-from cuelens.analyses.result import Drawing, Result
-from cuelens.engine.engine import Engine
-from cuelens.engine.forecasting import Forecast, held_out
-from cuelens.engine.population import Population
+from cuelens.analyses.result import Result
+from cuelens.data.arrays import TrialArrays
+from cuelens.data.study import Study
 from cuelens.errors import InputError, NotEnoughData, as_names, check_count, check_seed, listing
+from cuelens.inference.cross_validation import Forecast, held_out
+from cuelens.inference.engine import Engine
+from cuelens.inference.population import Population
 from cuelens.models.catalogue import LEARNERS, find_learner
 from cuelens.models.learner import Learner
 from cuelens.models.switching import SWITCHING
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.means import mean_intervals
 from cuelens.stats.selection import select_models
-from cuelens.study import Series, Study
 
 CHANCE = "chance"
 NOT_ABOVE_CHANCE = "not above chance"
@@ -46,7 +49,7 @@ class Validation(Result):
     def _evidence(self) -> pd.DataFrame:
         """People × models: the log probability of all a person's responses."""
         study = self.design.study
-        person, answered = study.person_of_session[study.series.owner], study.series.answered
+        person, answered = study.person_of_session[study.arrays.session_of_row], study.arrays.answered
         return pd.DataFrame(
             {
                 name: np.bincount(person, np.log(np.where(answered, chances, 1)))
@@ -57,16 +60,16 @@ class Validation(Result):
     @cached_property
     def _answers(self) -> np.ndarray:
         study = self.design.study
-        return np.bincount(study.person_of_session, study.series.answers)
+        return np.bincount(study.person_of_session, study.arrays.response_counts)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
         """Each model's probability for each answer that was given."""
         study, models = self.design.study, len(self._chances)
-        rows = np.flatnonzero(study.series.answered)
+        rows = np.flatnonzero(study.arrays.answered)
         table = study.table(
-            np.tile(study.series.owner[rows], models),
-            trial=np.tile(study.series.trial[rows].astype(np.int64), models),
+            np.tile(study.arrays.session_of_row[rows], models),
+            trial=np.tile(study.arrays.trial[rows].astype(np.int64), models),
             p_response=np.concatenate([chances[rows] for chances in self._chances.values()]),
         )
         table.insert(0, "model", pd.Series(list(self._chances)).array.repeat(len(rows)))
@@ -122,26 +125,26 @@ class Validation(Result):
     def checks(self) -> pd.DataFrame:
         """The mean learning curve, beside the range of 95% of those that each model gives on the same trials."""
         study, rng = self.design.study, np.random.default_rng(self.seed)
-        series, owner, person = study.series, study.series.owner, study.person_of_session
-        block = (series.trial - 1) // study.task.block
-        units, unit = np.unique((person[owner] * 2**20 + block)[series.answered], return_inverse=True)
+        arrays, owner, person = study.arrays, study.arrays.session_of_row, study.person_of_session
+        block = (arrays.trial - 1) // study.task.block
+        units, unit = np.unique((person[owner] * 2**20 + block)[arrays.answered], return_inverse=True)
         cells, cell = np.unique(units % 2**20, return_inverse=True)
         weights = 1 / (np.bincount(unit) * np.bincount(cell)[cell])[unit]
         runs, tables = max(_CHECKS, min(400, 10**6 // len(owner))), []
 
-        def curve(answered: Series) -> np.ndarray:
-            return np.bincount(cell[unit], weights * trial_scores(study.task, answered)[series.answered])
+        def curve(answered: TrialArrays) -> np.ndarray:
+            return np.bincount(cell[unit], weights * trial_scores(study.task, answered)[arrays.answered])
 
         for learner, forecast in self.forecasts.items():
             engine, curves = Engine(learner, study.task), []
             for _ in range(_CHECKS if engine.costly else runs):
                 drawn = rng.integers(forecast.points.shape[1], size=person.max() + 1)[person]
-                curves.append(curve(engine.simulate(series, forecast.points[self.folds, drawn], rng)))
+                curves.append(curve(engine.simulate(arrays, forecast.points[self.folds, drawn], rng)))
             low, high = np.quantile(curves, [0.025, 0.975], axis=0, method="weibull")
             where = {"model": learner.name, "block": cells + 1}
             tables.append(
                 pd.DataFrame(
-                    where | {"observed": curve(series), "mean": np.mean(curves, axis=0), "low": low, "high": high}
+                    where | {"observed": curve(arrays), "mean": np.mean(curves, axis=0), "low": low, "high": high}
                 )
             )
         return pd.concat(tables, ignore_index=True)
@@ -209,8 +212,8 @@ def cross_validate(
         population = Population(
             learner, ("individual",) * len(learner.parameters) + ("individual" if learner.scalable else 1.0,)
         )
-        forecasts[learner] = held_out(engine, population, study.series, fold, training)
-        if np.isnan(forecasts[learner].chances[study.series.answered]).any():
+        forecasts[learner] = held_out(engine, population, study.arrays, fold, training)
+        if np.isnan(forecasts[learner].chances[study.arrays.answered]).any():
             raise InputError(f"The learner {learner.name!r} predicted NaN. Check its functions and its bounds.")
     if not forecasts:
         raise NotEnoughData(f"There is no model to validate. {' '.join(notes)}")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from cuelens.data.task import Task
 from cuelens.models.learner import Learner, Parameter
 from cuelens.models.maths import dot, inline, logistic
-from cuelens.task import Task
 
 Cards = tuple[float, ...]
 

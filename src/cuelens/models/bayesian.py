@@ -7,11 +7,11 @@ grid, and a row for each card's weight there, then for each pattern's P(second o
 import numpy as np
 
 from cuelens import limits
+from cuelens.data.task import Task
 from cuelens.errors import NotEnoughData
 from cuelens.models.associative import Cards, weigh_cards
 from cuelens.models.learner import Learner, Parameter
 from cuelens.models.maths import inline
-from cuelens.task import Task
 
 GRID = np.linspace(-3, 3, 7)
 

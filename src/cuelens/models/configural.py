@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from cuelens.data.task import Task
 from cuelens.models.associative import Cards
 from cuelens.models.learner import Learner, Parameter
 from cuelens.models.maths import exp, log, logistic
-from cuelens.task import Task
 
 
 def blank_patterns(task: Task) -> np.ndarray:

@@ -6,10 +6,10 @@ outcome and the last response, then each pattern's habit. Outcomes and responses
 
 import numpy as np
 
+from cuelens.data.task import Task
 from cuelens.models.associative import Cards
 from cuelens.models.learner import Learner, Parameter
 from cuelens.models.maths import dot, inline
-from cuelens.task import Task
 
 _WEIGHTS, _HABITS, _SHOWN, _REST = range(4)  # each part begins at this multiple of the number of cards
 _OUTCOME, _RESPONSE, _PATTERNS = range(3)  # places in the last part

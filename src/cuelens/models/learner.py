@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from cuelens.data.task import Task
 from cuelens.errors import InputError, check_choice, check_number
-from cuelens.task import Task
 
 STIMULUS = ("cards", "pattern", "tables", "features")
 SIGNALS = ("outcome", "response")

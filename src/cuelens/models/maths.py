@@ -35,10 +35,10 @@ def log(x: float) -> float:
     twos = (np.float64(x).view(np.int64) - _ROOT_HALF_BITS) >> 52
     mantissa = np.int64(np.float64(x).view(np.int64) - (twos << 52)).view(np.float64)
     z = (mantissa - 1) / (mantissa + 1)
-    z2, series = z * z, 0.0
+    z2, arrays = z * z, 0.0
     for power in range(15, 0, -2):
-        series = series * z2 + 2 / power
-    return np.int32(twos) * _LN2 + z * series
+        arrays = arrays * z2 + 2 / power
+    return np.int32(twos) * _LN2 + z * arrays
 
 
 @inline

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cuelens.data.task import Task, likelier_outcome
 from cuelens.errors import NotEnoughData
-from cuelens.task import Task, lean
 
 CLUSTERS = ("random", "singleton", "intermediate", "optimal", "single_cue")
 CONSISTENCY = 0.95
@@ -27,7 +27,7 @@ class Strategies:
 
 def derive_strategies(task: Task) -> Strategies:
     """Table 1's rows in its order. A rule that repeats an earlier one on this deck is left out."""
-    strength, side = np.round(np.abs(task.marginals - 0.5), 9), lean(task.marginals)
+    strength, side = np.round(np.abs(task.marginals - 0.5), 9), likelier_outcome(task.marginals)
     strong = (side != 0) & np.array([strength[card] == strength[side == own].max() for card, own in enumerate(side)])
     shown, votes = task.patterns.sum(axis=1), task.patterns @ side.astype(int)
     majority = np.sign(votes)

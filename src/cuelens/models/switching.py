@@ -10,10 +10,10 @@ answers to it.
 
 import numpy as np
 
+from cuelens.data.task import Task
 from cuelens.models.learner import Learner, Parameter
 from cuelens.models.maths import inline, log
 from cuelens.models.strategies import RANDOM, usable_strategies
-from cuelens.task import Task
 
 Answers = tuple[float, ...]
 _ALMOST = 1 - 1e-12  # no response is ever impossible

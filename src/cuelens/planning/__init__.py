@@ -1,1 +1,1 @@
-"""Simulation studies: recovery, power and reproducing the papers."""
+"""Planning a study: simulation, trial lists, power and recovery."""

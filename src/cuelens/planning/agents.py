@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from cuelens.engine.dealing import follow, switching_path
-from cuelens.engine.engine import Engine
-from cuelens.engine.population import beta_shape
+from cuelens.data.arrays import TrialArrays
+from cuelens.data.task import Task
 from cuelens.errors import InputError, check_choice, check_count, check_number
+from cuelens.inference.engine import Engine
+from cuelens.inference.population import beta_shape
+from cuelens.inference.simulate_trials import follow, switching_path
 from cuelens.models.catalogue import LEARNERS, find_learner
 from cuelens.models.learner import Learner, Parameter
 from cuelens.models.strategies import CONSISTENCY, RANDOM, Strategies, derive_strategies
 from cuelens.models.switching import SWITCHING
-from cuelens.study import Series
-from cuelens.task import Task
 
 Model = str | Learner | Mapping[int, str]
 Spread = float | tuple[float, float]  # everyone's value, or a mean and an SD
@@ -90,15 +90,17 @@ class Agent:
             values[:, column] = low + (high - low) * rng.beta(*beta_shape(mean, sd, low, high), people) if sd else mean
         return values
 
-    def act(self, series: Series, values: np.ndarray, rng: np.random.Generator) -> tuple[Series, np.ndarray | None]:
+    def act(
+        self, arrays: TrialArrays, values: np.ndarray, rng: np.random.Generator
+    ) -> tuple[TrialArrays, np.ndarray | None]:
         """The trials as answered and, for a follower of strategies, the strategy of each."""
         if self.learner is not SWITCHING:
-            return Engine(self.learner, self.task).simulate(series, values, rng), None
-        names, owner = self.strategies.names, series.owner
+            return Engine(self.learner, self.task).simulate(arrays, values, rng), None
+        names, owner = self.strategies.names, arrays.session_of_row
         if self.script:
             rows = np.array([names.index(name) for name in self.script.values()])
-            path = rows[np.searchsorted(list(self.script), series.trial, "right") - 1]
+            path = rows[np.searchsorted(list(self.script), arrays.trial, "right") - 1]
         else:
             first = np.where(rng.random(len(values)) < values[:, 2], RANDOM, rng.integers(len(names), size=len(values)))
-            path = switching_path(series, first, rng.random(len(owner)) < values[owner, 1], len(names), rng)
-        return follow(series, self.strategies, path, values[owner, 0], rng), path
+            path = switching_path(arrays, first, rng.random(len(owner)) < values[owner, 1], len(names), rng)
+        return follow(arrays, self.strategies, path, values[owner, 0], rng), path

@@ -13,8 +13,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cuelens import progress
-from cuelens.engine.threads import alone
 from cuelens.errors import InputError, check_count, check_seed
+from cuelens.inference.parallel import single_threaded
 
 TRIALS = 400_000  # in a chunk
 MOST_RUNS = 10_000_000
@@ -68,7 +68,7 @@ class Workers:
 def _run_chunk(work: Callable[..., Any], case: tuple, runs: int, seed: tuple[int, ...], remote: bool) -> Any:
     if remote:
         threadpool_limits(1)
-    with alone():
+    with single_threaded():
         return work(*case, runs, np.random.default_rng(seed))
 
 

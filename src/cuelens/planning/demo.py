@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from cuelens.analyses.performance import score
+from cuelens.data.study import SIMULATED, Study
 from cuelens.planning.agents import Model
 from cuelens.planning.simulation import simulate
-from cuelens.study import SIMULATED, Study
 
 _CAST: list[tuple[str, Model, int, dict]] = [
     ("patient", "delta", 7, {"rate": (0.1, 0.06)}),

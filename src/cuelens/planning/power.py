@@ -7,22 +7,25 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from cuelens import figures, limits
+from cuelens import limits
 from cuelens.analyses.fitting import parameter_bounds, parameter_modes
 from cuelens.analyses.hierarchy import Hierarchy
 from cuelens.analyses.performance import mean_scores
-from cuelens.analyses.result import Drawing, Result
-from cuelens.engine.dealing import deal_series
-from cuelens.engine.engine import Engine
-from cuelens.engine.estimation import Estimation
-from cuelens.engine.windows import STEP, WINDOW, Method, count_switches
+from cuelens.analyses.result import Result
+from cuelens.data.task import Task
 from cuelens.errors import InputError, as_names, check_count, check_number
+from cuelens.inference.engine import Engine
+from cuelens.inference.maximum_likelihood import Estimation
+from cuelens.inference.simulate_trials import draw_trials
+from cuelens.inference.windows import STEP, WINDOW, Method, count_switches
+from cuelens.io.task_file import load_task
 from cuelens.planning import chunks
 from cuelens.planning.agents import Agent, Model, Spread, Traits
 from cuelens.planning.simulation import group_sizes, session_length
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 from cuelens.stats.inference import ALPHA
 from cuelens.stats.means import mean_difference, rank_sum, two_sided
-from cuelens.task import Task, load_task
 
 
 class Power(Result):
@@ -161,7 +164,7 @@ def _rejections(
 ) -> np.ndarray:
     """How many of `runs` studies reject on the score, on each fitted parameter, and on the number of switches."""
     values = np.vstack([agent.draw(own, size * runs, rng) for own, size in zip(traits, sizes)])
-    series = agent.act(deal_series(agent.task, len(values), trials, rng), values, rng)[0]
+    arrays = agent.act(draw_trials(agent.task, len(values), trials, rng), values, rng)[0]
 
     def split(measure: np.ndarray) -> list[np.ndarray]:
         return [part.reshape(runs, -1) for part in np.split(measure.astype(float), [sizes[0] * runs])]
@@ -171,16 +174,20 @@ def _rejections(
         difference, error, df = mean_difference(first, second)
         return two_sided(difference / error, df)
 
-    p = [welch(mean_scores(agent.task, series))]
+    p = [welch(mean_scores(agent.task, arrays))]
     if fitted:
         learner = agent.learner
         modes = parameter_modes(
             learner, {name: "individual" if name in fitted else mean for name, (mean, _) in traits[0].items()}
         )
         estimation = Estimation(
-            Engine(learner, agent.task), series, np.zeros(series.sessions, int), modes, parameter_bounds(learner, None)
+            Engine(learner, agent.task),
+            arrays,
+            np.zeros(arrays.n_sessions, int),
+            modes,
+            parameter_bounds(learner, None),
         )
         estimates = dict(zip(learner.ranges, estimation.solve().values.T))
         p += [rank_sum(*split(estimates[name]))[1] for name in fitted]
-    p.append(welch(count_switches(series, Method(agent.strategies.answers))))
+    p.append(welch(count_switches(arrays, Method(agent.strategies.answers))))
     return (np.array(p) < alpha).sum(axis=1)

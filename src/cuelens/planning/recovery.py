@@ -8,24 +8,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cuelens import figures
 from cuelens.analyses.fitting import fit
 from cuelens.analyses.hierarchy import fit_hierarchical
-from cuelens.analyses.result import Drawing, Result
+from cuelens.analyses.result import Result
 from cuelens.analyses.validation import VERDICTS, cross_validate
-from cuelens.engine.engine import Engine
-from cuelens.engine.population import Population
-from cuelens.engine.windows import STEP, WINDOW
+from cuelens.data.study import Study
+from cuelens.data.task import Task
 from cuelens.errors import InputError, NotEnoughData, as_names, check_count, check_number
+from cuelens.inference.engine import Engine
+from cuelens.inference.population import Population
+from cuelens.inference.windows import STEP, WINDOW
+from cuelens.io.task_file import load_task
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner
 from cuelens.models.strategies import CONSISTENCY
+from cuelens.papers.monte_carlo import USUAL_ERRORS, confusion_table, count_confusions, recover_switches
 from cuelens.planning import chunks
 from cuelens.planning.agents import Agent, Spread, Traits
-from cuelens.planning.monte_carlo import USUAL_ERRORS, confusion_table, count_confusions, recover_switches
 from cuelens.planning.simulation import session_length, simulate
-from cuelens.study import Study
-from cuelens.task import Task, load_task
+from cuelens.report import figures
+from cuelens.report.view import Drawing
 
 _RIVALS = ("delta", "bayes", "exemplar", "patterns", "switching")
 _STUDY = 50  # people who are pooled together

@@ -10,12 +10,14 @@ from scipy.special import expit
 
 from cuelens import limits
 from cuelens.analyses.lens import weight_paths
-from cuelens.engine.dealing import deal_series
+from cuelens.data.study import SIMULATED, Study
+from cuelens.data.task import Task
+from cuelens.data.tidy import ONE_GROUP, trial_columns
 from cuelens.errors import InputError, check_count, check_number, check_seed
+from cuelens.inference.simulate_trials import draw_trials
+from cuelens.io.task_file import load_task
 from cuelens.models.associative import FIXED_RATES
 from cuelens.planning.agents import Agent, Model, Spread
-from cuelens.study import ONE_GROUP, SIMULATED, Study, trial_columns
-from cuelens.task import Task, load_task
 
 _RATING_NOISE = 0.15
 
@@ -47,8 +49,8 @@ def simulate(
     )
     traits = [agent.traits(own, parameters) for own in groups.values()]
     values = np.vstack([agent.draw(own, size, rng) for own, size in zip(traits, sizes)]).repeat(sessions, axis=0)
-    series, path = agent.act(
-        deal_series(deck, len(values), length, rng, check_number("missed", missed, 0, 0.99)), values, rng
+    arrays, path = agent.act(
+        draw_trials(deck, len(values), length, rng, check_number("missed", missed, 0, 0.99)), values, rng
     )
 
     ids = [f"sim{number:0{len(str(people))}}" for number in range(1, people + 1)]
@@ -60,10 +62,10 @@ def simulate(
     truth = truth.assign(model=agent.name, **dict(zip(agent.ranges, values.T)))
     if path is not None:
         group["true_strategy"] = pd.Series(agent.strategies.names).array.take(path)
-        truth["switches"] = series.total((np.diff(path, prepend=0) != 0) & (series.trial > 1))
-    table = pd.DataFrame(columns | trial_columns(deck, series) | group, copy=False)
-    study = Study(deck, table, listed, account=(SIMULATED,), truth=truth, known_series=series)
-    return replace(study, ratings=rate_cards(study, rng), known_series=series) if ratings else study
+        truth["switches"] = arrays.sum_by_session((np.diff(path, prepend=0) != 0) & (arrays.trial > 1))
+    table = pd.DataFrame(columns | trial_columns(deck, arrays) | group, copy=False)
+    study = Study(deck, table, listed, account=(SIMULATED,), truth=truth, _arrays=arrays)
+    return replace(study, ratings=rate_cards(study, rng), _arrays=arrays) if ratings else study
 
 
 def group_sizes(participants: int | Sequence[int], groups: Mapping, fewest: int = 1) -> list[int]:
@@ -81,13 +83,15 @@ def session_length(task: Task, trials: int | None) -> int:
 
 def rate_cards(study: Study, rng: np.random.Generator) -> pd.DataFrame:
     """After each block, people report with noise what their own use of each card implies."""
-    series, cards = study.series, len(study.task.cards)
-    rows = np.flatnonzero((series.trial % study.task.block == 0) | (series.trial == series.last_trials[series.owner]))
+    arrays, cards = study.arrays, len(study.task.cards)
+    rows = np.flatnonzero(
+        (arrays.trial % study.task.block == 0) | (arrays.trial == arrays.last_trials[arrays.session_of_row])
+    )
     use = weight_paths(study, FIXED_RATES["delta"], after=True)["utilization"][rows].ravel()
-    trial = series.trial[rows].astype(np.int64).repeat(cards)
+    trial = arrays.trial[rows].astype(np.int64).repeat(cards)
     honest = {"probability": expit(use), "importance": np.tanh(np.abs(use) / 2)}
     return study.table(
-        series.owner[rows].repeat(cards),
+        arrays.session_of_row[rows].repeat(cards),
         block=(trial - 1) // study.task.block + 1,
         trial=trial,
         card=np.tile(np.arange(1, cards + 1), len(rows)),

@@ -16,10 +16,11 @@ import pandas as pd
 from cuelens import __version__, progress
 from cuelens.analyses.result import Result
 from cuelens.console import printable
+from cuelens.data.study import Study
 from cuelens.errors import InputError, NotEnoughData, check_choice
-from cuelens.readers.writing import csv_bytes
+from cuelens.io.export import csv_bytes
 from cuelens.report.folder import PAGE, write_folder
-from cuelens.study import Study
+from cuelens.report.view import view_of
 
 ROWS_SHOWN, ROWS_SAVED = 200, 100_000
 ROWS_IN_FULL = 4000  # longer tables are saved to 7 digits
@@ -33,6 +34,10 @@ class Section:
     findings: tuple[str, ...] = ()
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     lacking: str = ""  # why there is no result
+
+    @property
+    def notes(self) -> list[str]:
+        return [] if self.result is None else view_of(self.result).notes()
 
     @classmethod
     def of(cls, name: str, title: str, result: Result) -> "Section":
@@ -115,7 +120,9 @@ class Report:
                         csv_bytes(table, float_format="%.7g" if len(table) > ROWS_IN_FULL else None),
                     )
             part["tables"] = [
-                _for_reading(name, section.tables[name]) for name in section.result.shown if len(section.tables[name])
+                _for_reading(name, section.tables[name])
+                for name in view_of(section.result).shown
+                if len(section.tables[name])
             ]
         pages = jinja2.Environment(
             loader=jinja2.PackageLoader("cuelens.report", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
@@ -131,7 +138,9 @@ def save(
 ) -> Path:
     """Write any result as a short page, with its tables and figures. `settings` go in the record."""
     if isinstance(result, Result):
-        result = Report(result.title, (Section.of("result", result.title, result),), settings=settings or {})
+        result = Report(
+            view_of(result).title, (Section.of("result", view_of(result).title, result),), settings=settings or {}
+        )
     if not isinstance(result, Report):
         raise InputError(f"Cannot save a {type(result).__name__} as a report. For a study's data, use export.")
     return result.save(out, all_tables=all_tables)

@@ -1,1 +1,0 @@
-"""Compiled loops and optimisers over arrays. Nothing here knows a DataFrame."""

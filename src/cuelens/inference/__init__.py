@@ -1,0 +1,1 @@
+"""Estimating models from trial arrays. Nothing here sees a table."""

@@ -1,0 +1,1 @@
+"""Compiled loops, and what it takes to compile them."""

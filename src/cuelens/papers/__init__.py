@@ -1,0 +1,1 @@
+"""Reproducing the two papers: their printed claims, their data and their simulations."""

@@ -1,0 +1,115 @@
+"""A view shows one result: its title, its findings in words, its figures and the tables worth reading."""
+
+from collections.abc import Callable, Iterable
+from html import escape
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import pandas as pd
+
+from cuelens.analyses.result import Result
+from cuelens.console import printable
+from cuelens.data.design import Design
+from cuelens.data.study import session_labels
+from cuelens.errors import NotEnoughData, as_names, check_choice
+
+if TYPE_CHECKING:
+    from cuelens.report.figures.canvas import Figure
+
+PUBLISHED = "As published: this repeats the papers' conventions, including those that are not the correct computation."
+_SESSIONS_DRAWN = 30  # in a figure of single people, unless others are asked for
+
+ResultType = TypeVar("ResultType", bound=Result)
+
+
+class Drawing(NamedTuple):
+    """A figure that is not drawn until it is wanted."""
+
+    caption: str
+    draw: Callable[[], "Figure"]
+
+
+class View(Generic[ResultType]):
+    """Subclass this in `report/views/`, in a file named as the result's own, and set `VIEW` to the subclass."""
+
+    title: ClassVar[str]
+    shown: ClassVar[tuple[str, ...]] = ("tests",)  # the tables on the page; the others are only saved
+    caveats: ClassVar[tuple[str, ...]] = ()  # what every reader of this analysis should know
+
+    def __init__(self, result: ResultType) -> None:
+        self.result = result
+
+    def findings(self) -> list[str]:
+        """What was found, in plain words."""
+        return []
+
+    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
+        """The figures by name. `people` are the ids that figures of single people show."""
+        return {}
+
+    def notes(self) -> list[str]:
+        """What to bear in mind: about the method, and then about this run."""
+        conventions = [PUBLISHED] if self.result.as_published else []
+        return [*self.caveats, *conventions, *self.result.notes]
+
+    def plot(self, name: str | None, participants: Iterable[str] | None) -> "Figure":
+        drawings = self.drawings(None if participants is None else as_names(participants))
+        if not drawings:
+            raise NotEnoughData("These data leave nothing to draw.")
+        if name is None:
+            name = next(iter(drawings))
+        check_choice("figure", name, drawings)
+        return drawings[name].draw()
+
+    def as_text(self) -> str:
+        return printable("\n  ".join([self.title, *self._summary()]))
+
+    def as_html(self) -> str:
+        paragraphs = "".join(f"<p>{escape(line)}</p>" for line in self._summary())
+        table = getattr(self.result, self.shown[0]).to_html(max_rows=20, index=False)
+        return f"<h4>{escape(self.title)}</h4>{paragraphs}{table}"
+
+    def _summary(self) -> list[str]:
+        return [*self.findings(), *self.notes(), f"Tables: {', '.join(self.result.table_names())}."]
+
+
+def view_of(result: Result) -> View[Any]:
+    """The view of a result from `analyses/performance.py` is `VIEW` in `report/views/performance.py`, and so on."""
+    file_name = type(result).__module__.rpartition(".")[2]
+    module = f"cuelens.report.views.{file_name}"
+    if find_spec(module) is None:
+        return _own_view(result)
+    return import_module(module).VIEW(result)
+
+
+def _own_view(result: Any) -> View[Any]:
+    """A result that has no file in `views/` yet words and draws itself."""
+    members = {"title": result.title, "shown": getattr(result, "shown", ("tests",))}
+    members["findings"] = lambda view: result.findings()
+    if type(result).drawings is not Result.drawings:
+        members["drawings"] = lambda view, people=None: result.drawings(people)
+    return type("OwnView", (View,), members)(result)
+
+
+def sessions_to_draw(design: Design, people: list[str] | None) -> tuple[pd.DataFrame, str]:
+    """Choose the sessions for a figure of single people.
+
+    Args:
+        design: The study and its groups.
+        people: The ids that were asked for. Without them, each group contributes in turn.
+
+    Returns:
+        Those rows of `study.sessions` with a `label`, by group; and a sentence for the caption if some are left out.
+    """
+    study = design.study
+    sessions = design.with_groups(study.sessions).assign(label=session_labels(study.sessions))
+    if people:
+        chosen = sessions[study.is_among(people)[study.person_of_session]]
+    else:
+        turns = sessions.groupby("group").cumcount().sort_values(kind="stable")
+        chosen = sessions.loc[turns.index[:_SESSIONS_DRAWN]].sort_index()
+    remark = ""
+    if len(chosen) < len(sessions):
+        remark = f" It shows {len(chosen):,} of {len(sessions):,} sessions; ask for others with --people."
+    return chosen.sort_values("group", kind="stable"), remark
