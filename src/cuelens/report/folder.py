@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cuelens.errors import InputError
-from cuelens.io.reading.sources import RECORD, recorded_files
+from cuelens.io.record import RECORD, recorded_files
 
 PAGE = "report.html"
 
