@@ -1,85 +1,158 @@
 """What a user says about a table's columns and values, in `columns=` or a TOML file."""
 
 import re
-from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from cuelens.errors import InputError, check_choice, check_count
-from cuelens.io.task_file import read_toml
+from pydantic import Field, field_validator
 
-ROLES = ("participant", "session", "group", "block", "trial", "cards", "outcome", "response", "correct")
+from cuelens.errors import InputError, check_choice
+from cuelens.io.task_file import naming_file, read_toml
+from cuelens.schema import Flag, Schema, as_written, one_of, validate, whole_number
+
+FILE_NAME_PARTS = ("participant", "session", "group", "block")
+ROLES = (*FILE_NAME_PARTS, "trial", "cards", "outcome", "response", "correct")
 CARD_CODINGS = ("bits", "card numbers", "pattern letters", "pattern numbers", "pattern numbers from 0")
+_MOST_GROUP_LETTERS = 100  # longer than any id
+
+Role = Annotated[str, one_of("role of a column", ROLES)]
 
 
-@dataclass(frozen=True)
-class FileMapping:
-    columns: dict[str, Any] = field(default_factory=dict)  # role: column; "" for none
-    outcome: dict[str, Any] = field(default_factory=dict)  # value: one of the task's outcomes, or "missing"
-    response: dict[str, Any] = field(default_factory=dict)  # the same, or a table of them for each `response_by`
-    response_by: str = ""  # a column on which the response keys depend
-    cards: dict[str, Any] = field(default_factory=dict)  # value: a card's number, or a pattern's bits
-    card_coding: str = ""
-    group: dict[str, Any] = field(default_factory=dict)  # value: the group's name
-    group_letters: int = 0  # the group is this many letters from the start of the id
-    file_name: str = ""  # such as "{participant}_{session}_*"
-    keep: dict[str, Any] = field(default_factory=dict)  # column: the values of rows that are trials
-    drop: dict[str, Any] = field(default_factory=dict)  # column: the values of rows that are not
-    feedback_after_timeout: bool = True
-    line_up_cards: bool = True
+def _table(heading: str, example: str) -> Any:
+    """A field for a table that may be left out."""
+    return Field({}, description=f"a table under the line [{heading}], with lines such as {example}")
 
-    def __post_init__(self) -> None:
-        for setting in fields(self):
-            kind = dict if setting.type == dict[str, Any] else type(setting.default)
-            if not isinstance(getattr(self, setting.name), kind):
-                needed = {dict: "a table", str: "text in quotes", int: "a whole number", bool: "true or false"}[kind]
-                raise InputError(f"The mapping's {setting.name} must be {needed}.")
-        for role, column in self.columns.items():
-            check_choice("role of a column", role, ROLES)
-            if not all(isinstance(name, str) for name in (as_list(column) if role == "cards" else [column])):
-                raise InputError(f"The column for {role} must be a name in quotes, not {column!r}.")
-        check_count("group_letters", self.group_letters, 0, 100)
-        if self.card_coding:
-            check_choice("card_coding", self.card_coding, CARD_CODINGS)
-        parts = re.findall(r"\{(.*?)\}", self.file_name)
+
+class FileMapping(Schema):
+    """How to read a lab's files. An empty setting leaves the matter to the reader.
+
+    Attributes:
+        columns: The column of each role, or "" for none. The cards may have a list of columns.
+        outcome: For each value in the file, one of the task's outcomes, or "missing".
+        response: The same for responses or, with `response_by`, such a table for each of that column's values.
+        response_by: A column on which the response keys depend.
+        cards: For each value in the file, a card's number or a pattern's bits.
+        card_coding: One of `CARD_CODINGS`.
+        group: The group's name for each value in the file.
+        group_letters: The group is this many letters from the start of the id.
+        file_name: What the files' names hold, such as "{participant}_{session}_*".
+        keep: For a column, the values of the rows that are trials.
+        drop: For a column, the values of the rows that are not.
+        feedback_after_timeout: Whether a missed trial still showed its outcome.
+        line_up_cards: Whether the cards may be put in the task's order.
+    """
+
+    columns: dict[Role, Any] = _table("columns", 'participant = "code"')
+    # In Python these tables' keys may be numbers, as the cells that they stand for are.
+    outcome: dict[Any, Any] = _table("outcome", '1 = "sun"')
+    response: dict[Any, Any] = _table("response", 'f = "sun"')
+    response_by: str = Field("", description="a column's name in quotes")
+    cards: dict[Any, Any] = _table("cards", '"tarot_a.png" = 1')
+    card_coding: str = Field("", description='text in quotes, such as "card numbers"')
+    group: dict[Any, Any] = _table("group", 'P = "patient"')
+    group_letters: Annotated[int, whole_number(0, _MOST_GROUP_LETTERS)] = 0
+    file_name: str = Field("", description='text in quotes, such as "{participant}_*"')
+    keep: dict[Any, Any] = _table("keep", 'trial_type = ["choice"]')
+    drop: dict[Any, Any] = _table("drop", 'phase = ["practice"]')
+    feedback_after_timeout: Flag = True
+    line_up_cards: Flag = True
+
+    @field_validator("columns")
+    @classmethod
+    def _check_column_names(cls, columns: dict[str, Any]) -> dict[str, Any]:
+        for role, column in columns.items():
+            names = as_list(column) if role == "cards" else [column]
+            if not all(isinstance(name, str) for name in names):
+                raise InputError(f"The column for {role} must be a name in quotes, not {as_written(column)}.")
+        return columns
+
+    @field_validator("columns")
+    @classmethod
+    def _split_card_columns(cls, columns: dict[str, Any]) -> dict[str, Any]:
+        """The command line gives several columns as one text: `--column cards=c1,c2,c3,c4`."""
+        cards = columns.get("cards")
+        if isinstance(cards, str) and "," in cards:
+            return columns | {"cards": [name.strip() for name in cards.split(",")]}
+        return columns
+
+    @field_validator("card_coding")
+    @classmethod
+    def _check_card_coding(cls, coding: str) -> str:
+        if coding:
+            check_choice("card_coding", coding, CARD_CODINGS)
+        return coding
+
+    @field_validator("file_name")
+    @classmethod
+    def _check_file_name(cls, template: str) -> str:
+        parts = re.findall(r"\{(.*?)\}", template)
         for part in parts:
-            check_choice("part of file_name", part, ROLES[:4])
-        if len(parts) > len(set(parts)):
-            raise InputError("file_name may hold each {part} only once.")
+            check_choice("part of file_name", part, FILE_NAME_PARTS)
+            if parts.count(part) > 1:
+                raise InputError(f"file_name = {as_written(template)} may hold {{{part}}} only once. Use * instead.")
+        return template
+
+    @field_validator("keep", "drop")
+    @classmethod
+    def _restore_dotted_columns(cls, table: dict[Any, Any]) -> dict[str, Any]:
+        """TOML takes a column such as trials.thisN, unless it is in quotes, for a table within a table."""
+        return _flatten(table)
 
     def named_columns(self) -> list[str]:
+        """Every column that `columns` names."""
         return [name for column in self.columns.values() for name in as_list(column) if name]
 
-    def parts_of(self, stem: str) -> dict[str, str] | None:
-        """What a file's name says, by `file_name`; None if it does not match."""
-        pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(self.file_name)).replace(r"\*", ".*")
-        match = re.fullmatch(pattern + r"(\.\w+)?", stem)
+    def parts_of(self, name: str) -> dict[str, str] | None:
+        """What a file's or a sheet's name says, by `file_name`.
+
+        Args:
+            name: The name, with or without an extension.
+
+        Returns:
+            The text of each {part} of `file_name`, or None if the name does not match.
+        """
+        pattern = re.escape(self.file_name).replace(r"\*", ".*")
+        for part in FILE_NAME_PARTS:
+            pattern = pattern.replace(re.escape(f"{{{part}}}"), f"(?P<{part}>.+?)")
+        extension = r"(\.\w+)?"
+        match = re.fullmatch(pattern + extension, name)
         return match.groupdict() if match else None
 
 
 def load_mapping(mapping: str | Path | dict[str, Any] | None, columns: dict[str, Any] | None) -> FileMapping:
+    """Check the `mapping` and `columns` that a user gave to `read`, and join them.
+
+    Args:
+        mapping: The path of a TOML file, a dict of the same settings, or None.
+        columns: The column of each role. These take the place of the mapping's own.
+
+    Returns:
+        The mapping, with the defaults filled in.
+
+    Raises:
+        InputError: If the file cannot be read, or a setting is wrong.
+    """
     settings = read_toml(Path(mapping)) if isinstance(mapping, str | Path) else mapping or {}
-    try:
-        if not all(isinstance(table, dict) for table in (settings, columns or {})):
-            raise InputError("columns must be a dict, and mapping a dict or the path of a TOML file.")
-        for name in settings:
-            check_choice("setting", name, [setting.name for setting in fields(FileMapping)])
-        rules = FileMapping(**settings)
-        named = rules.columns | (columns or {})
-        if isinstance(named.get("cards"), str) and "," in named["cards"]:
-            named["cards"] = [name.strip() for name in named["cards"].split(",")]
-        return replace(rules, columns=named, keep=_undotted(rules.keep), drop=_undotted(rules.drop))
-    except InputError as error:
-        raise InputError(f"{mapping}: {error}" if isinstance(mapping, str | Path) else str(error)) from None
-
-
-def _undotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """TOML takes a column such as trials.thisN, unless it is in quotes, for a table within a table."""
-    flat: dict[str, Any] = {}
-    for name, value in table.items():
-        flat |= _undotted(value, f"{prefix}{name}.") if isinstance(value, dict) else {f"{prefix}{name}": value}
-    return flat
+    columns = columns or {}
+    if not isinstance(settings, dict) or not isinstance(columns, dict):
+        raise InputError("columns must be a dict, and mapping a dict or the path of a TOML file.")
+    with naming_file(mapping):
+        checked = validate(FileMapping, settings)
+    overrides = validate(FileMapping, {"columns": columns})
+    return checked.model_copy(update={"columns": checked.columns | overrides.columns})
 
 
 def as_list(value: Any) -> list[Any]:
+    """A setting that may be one value or several, as a list."""
     return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _flatten(table: dict[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested tables as one, with their keys joined by dots."""
+    flat: dict[str, Any] = {}
+    for name, value in table.items():
+        if isinstance(value, dict):
+            flat |= _flatten(value, f"{prefix}{name}.")
+        else:
+            flat[f"{prefix}{name}"] = value
+    return flat
