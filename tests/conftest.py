@@ -3,9 +3,10 @@ import gc
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, Phase, settings
-from support import GROUPS, PUBLISHED, THREE_CARDS
+from support import GROUPS, THREE_CARDS, find_authors_file
 
 import cuelens as cl
+from cuelens.papers.authors_data import read_published
 
 gc.set_threshold(200_000)
 settings.register_profile(
@@ -20,15 +21,16 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
-def published():
-    if not PUBLISHED.is_dir():
-        pytest.skip("the amnesia study's data are not in ../shared/data/speekenbrink2008")
-    return PUBLISHED
+def published(tmp_path_factory, worker_id):
+    """The folder that holds the authors' WPT.rda."""
+    scratch = tmp_path_factory.getbasetemp()
+    whole_run = scratch if worker_id == "master" else scratch.parent  # each of xdist's workers has a subfolder
+    return find_authors_file(whole_run).parent
 
 
 @pytest.fixture(scope="session")
 def amnesia(published):
-    return cl.read(published / "trials.csv")
+    return read_published(published / "WPT.rda")
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,19 @@
 """What many tests share. The reference computations here are slow, plain, and independent of the engine."""
 
+import hashlib
 import math
+import os
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
+
+from cuelens import InputError
+from cuelens.papers import authors_data
 
 ROOT = Path(__file__).parent.parent
-PUBLISHED = ROOT.parent / "shared" / "data" / "speekenbrink2008"
 CARDS = ["card1", "card2", "card3", "card4"]
 TIDY = ["participant", "session", "trial", *CARDS, "outcome", "response"]
 GROUPS = {"control": {"rate": (0.35, 0.15)}, "patient": {"rate": (0.1, 0.05)}}
@@ -25,6 +30,28 @@ block = 20
 011 = [2, 8]
 101 = [9, 1]
 """
+
+
+def find_authors_file(scratch):
+    """The amnesia study's WPT.rda: in the folder that CUELENS_TEST_DATA names, or else where `reproduce` caches it.
+
+    Only a failed download skips a test. It is noted in the folder `scratch`, so that nobody waits for it twice.
+    """
+    if folder := os.environ.get("CUELENS_TEST_DATA"):
+        path = Path(folder).resolve() / "WPT.rda"
+        if not path.is_file():
+            pytest.fail(f"CUELENS_TEST_DATA is set, but there is no {path}.")
+        if hashlib.sha256(path.read_bytes()).hexdigest() != authors_data.SHA256:
+            pytest.fail(f"{path} is not the authors' file: its hash differs.")
+        return path
+
+    failure = scratch / "failed_download.txt"
+    if not failure.exists():
+        try:
+            return authors_data.download(authors_data.URL, authors_data.SHA256)
+        except InputError as error:
+            failure.write_text(str(error), encoding="utf-8")
+    pytest.skip(f"{failure.read_text(encoding='utf-8')} For the tests, name its folder in CUELENS_TEST_DATA.")
 
 
 def same_trials(study, expected, columns=TIDY):

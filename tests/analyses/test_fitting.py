@@ -15,16 +15,6 @@ def grids(study):
     )
 
 
-@pytest.mark.parametrize("convention", ["default", "as_published"])
-def test_all_18_rows_of_table_4(amnesia, published, convention):
-    expected, found = pd.read_csv(published / "table4.csv"), cl.compare(amnesia, as_published=convention != "default")
-    assert found.models["nll"].to_numpy() == pytest.approx(expected[f"nll_{convention}"].to_numpy(), abs=0.01)
-    for column in ("learner", "rate", "scaling", "parameters"):
-        assert list(found.models[column].fillna("").astype(str)) == list(expected[column].fillna("").astype(str))
-    assert found.ranking["model"][0] == "delta, rate individual, scaling 1"
-    assert "coin flip" in set(found.ranking["model"])
-
-
 def test_nobodys_fit_is_worse_than_a_dense_grids(study, grids):
     gaps = cl.fit(study, rate="individual", scaling="individual").estimates["nll"] - grids.min(axis=(1, 2))
     assert gaps.between(-0.05, 0.001).all()

@@ -94,5 +94,5 @@ def test_power_and_recover_write_a_page_with_tables_and_figures(run):
 
 
 def test_reproduce_writes_its_claims(run, published):
-    assert run("reproduce", "--data", published / "trials.csv", "--runs", "200")[0] == 0
+    assert run("reproduce", "--data", published / "WPT.rda", "--runs", "200")[0] == 0
     assert Path("reproduction/tables/claims.csv").read_bytes().startswith(b"paper,claim,printed,ours,status,note\n")

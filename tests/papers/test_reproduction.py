@@ -3,7 +3,6 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
-import pandas as pd
 import pytest
 
 import cuelens as cl
@@ -58,8 +57,6 @@ def test_what_should_agree_with_print_does_and_the_rest_is_explained(claims):
     )
 
 
-def test_the_authors_file_is_the_tidy_one(published, amnesia):
-    pd.testing.assert_frame_equal(source.read_published(published / "WPT.rda").trials, amnesia.trials)
 
 
 def test_other_data_give_other_numbers(study):
