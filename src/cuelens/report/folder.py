@@ -1,121 +1,92 @@
-"""Writing a folder of results: all of it or none, and never over a file that cuelens did not write."""
+"""A report's folder. A new report replaces only files that cuelens wrote there and that nobody has edited."""
 
 import hashlib
 import json
-import shutil
-import tempfile
-from collections.abc import Iterable
-from contextlib import suppress
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from cuelens.errors import InputError
 from cuelens.io.record import RECORD, recorded_files
+from cuelens.io.writing import Change, check_writable, explaining_failure, transaction
 
 PAGE = "report.html"
+_RESULT_FOLDERS = ("tables", "figures")  # an earlier report's other files, such as the demo's data, are kept
 
 
-def check_folder(out: Path, names: Iterable[str] = (PAGE,)) -> dict[str, str]:
-    """Refuse to go on if any of these files is somebody's own. Returns the earlier files that are still as written."""
-    try:
+def check_folder(out: Path) -> None:
+    """Refuse a folder that could not take a report, before any work is spent on one."""
+    with explaining_failure(out):
         if out.exists() and not out.is_dir():
             raise InputError(f"{out}: is a file. Give --out a folder.")
-        ours = _unchanged(out)
-        for name in names:
-            if name not in ours and ((out / name).exists() or (out / name).is_symlink()):
-                raise _foreign(out / name)
-    except OSError as error:
-        raise _unwritable(error, out) from None
-    return ours
+    check_writable(out)
+    for name in _RESULT_FOLDERS:
+        check_writable(out / name)
+    _refuse_to_overwrite(out, [PAGE], _unedited_files(out))
 
 
-def write_folder(out: Path, files: Iterable[tuple[str, bytes]], record: dict[str, Any]) -> None:
-    """Make every file aside first. Then move them in, and move the old ones back if that fails."""
+def write_folder(out: Path, files: Iterable[tuple[str, bytes]], record: Mapping[str, object]) -> None:
+    """Replace the report in a folder, whole or not at all.
+
+    Args:
+        out: The folder, which need not exist.
+        files: Each file's path within the folder, and its contents. They are taken one at a time, to spare memory.
+        record: How the report was made. It is saved with the SHA-256 of each file.
+    """
     check_folder(out)
-    is_new = not out.exists()
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".cuelens-", dir=out, ignore_cleanup_errors=True) as aside:
-            new, old, hashes = Path(aside, "new"), Path(aside, "old"), {}
-            for name, data in files:
-                _put(new / name, data)
-                hashes[name] = hashlib.sha256(data).hexdigest()
-            earlier = check_folder(out, hashes)
-            stale = [name for name in earlier if name not in hashes and name.startswith(("tables/", "figures/"))]
-            files_now = {name: digest for name, digest in earlier.items() if name not in stale} | hashes  # data stay
-            for name in [*earlier, RECORD]:
-                if (out / name).exists():
-                    (old / name).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy2(out / name, old / name)
-            # Until the last step the record owns both sets, so that a killed run can simply be repeated.
-            _put(new / "both", _json(record | {"files": files_now, "earlier": earlier}))
-            _put(new / RECORD, _json(record | {"files": files_now}))
-            steps = [
-                ("both", RECORD),
-                *((name, name) for name in hashes),
-                *((None, name) for name in stale),
-                (RECORD, RECORD),
-            ]
-            _move_in(out, new, old, steps)
-    except OSError as error:
-        raise _unwritable(error, out) from None
-    finally:
-        if is_new:
-            with suppress(OSError):
-                out.rmdir()  # only if it is still empty
+    with transaction(out) as writing:
+        additions = []
+        hashes = {}
+        for name, contents in files:
+            additions.append(writing.stage(out / name, contents))
+            hashes[name] = _sha256(contents)
+
+        earlier = _unedited_files(out)  # only now, since drawing takes long enough for someone to edit a file
+        _refuse_to_overwrite(out, hashes, earlier)
+        stale = [name for name in earlier if name not in hashes and name.split("/")[0] in _RESULT_FOLDERS]
+        deletions = [Change(out / name, staged=None) for name in stale]
+        kept = {name: digest for name, digest in earlier.items() if name not in stale}
+
+        final_record = {**record, "files": kept | hashes}
+        # While files move, the record lists those of both reports, so that a killed run can simply be repeated.
+        claim_both = writing.stage(out / RECORD, _json_bytes(final_record | {"earlier": earlier}))
+        claim_new = writing.stage(out / RECORD, _json_bytes(final_record))
+        writing.commit([claim_both, *additions, *deletions, claim_new])
 
 
-def _move_in(out: Path, new: Path, old: Path, steps: list[tuple[str | None, str]]) -> None:
-    begun = []
-    try:
-        for source, name in steps:
-            begun.append(name)
-            (out / name).parent.mkdir(parents=True, exist_ok=True)
-            if source is None:
-                (out / name).unlink()
-            else:
-                (new / source).replace(out / name)
-    except BaseException:
-        for name in reversed(dict.fromkeys(begun)):
-            with suppress(OSError):
-                if (old / name).exists():
-                    (old / name).replace(out / name)
-                else:
-                    (out / name).unlink()
-        raise
+def _unedited_files(out: Path) -> dict[str, str]:
+    """The SHA-256 of each file in the folder that is still as an earlier report wrote it."""
+    with explaining_failure(out):
+        if not (out / RECORD).exists():
+            return {}
+        recorded = recorded_files(out)
+        if recorded is None:
+            raise _not_ours(out / RECORD)
+        unedited = {}
+        for name, digest in recorded:
+            path = out / name
+            is_inside = path.resolve().is_relative_to(out.resolve())  # a record can come from anyone
+            if is_inside and path.is_file() and _sha256(path.read_bytes()) == digest:
+                unedited[name] = digest
+    return unedited
 
 
-def _unchanged(out: Path) -> dict[str, str]:
-    if not (out / RECORD).exists():
-        return {}
-    if (listed := recorded_files(out)) is None:
-        raise _foreign(out / RECORD)
-    inside = [(name, digest) for name, digest in listed if (out / name).resolve().is_relative_to(out.resolve())]
-    return {
-        name: digest
-        for name, digest in inside
-        if (out / name).is_file() and hashlib.sha256((out / name).read_bytes()).hexdigest() == digest
-    }
+def _refuse_to_overwrite(out: Path, names: Iterable[str], unedited: Mapping[str, str]) -> None:
+    for name in names:
+        if name not in unedited and os.path.lexists(out / name):
+            raise _not_ours(out / name)
 
 
-def _put(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
+def _not_ours(path: Path) -> InputError:
+    return InputError(
+        f"{path}: cuelens did not write this file, or it has been edited, so it will not be overwritten. "
+        "Move it, or choose another --out."
+    )
 
 
-def _json(record: dict[str, Any]) -> bytes:
+def _sha256(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()
+
+
+def _json_bytes(record: Mapping[str, object]) -> bytes:
     return json.dumps(record, indent=2, default=str).encode()
-
-
-def _foreign(path: Path) -> InputError:
-    return InputError(
-        f"{path}: cuelens did not write this file, or it has been edited, so it will not be overwritten. Move it, "
-        "or choose another --out."
-    )
-
-
-def _unwritable(error: OSError, out: Path) -> InputError:
-    return InputError(
-        f"{error.filename2 or error.filename or out}: cannot be written ({error.strerror}). Close it if it is open, "
-        "or choose another --out."
-    )
