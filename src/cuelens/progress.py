@@ -1,28 +1,47 @@
-"""Where long work says what it is doing. The command line listens; by default nobody does."""
+"""Where long work says what it is doing. The command line listens; by default nobody does.
+
+A job has *stages*, such as the sections of a report, and within a stage it announces *steps*.
+"""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Protocol
 
-Listener = Callable[[bool, str, int | None, int | None], None]  # whether it is a stage, then as in `announce`
+
+class Listener(Protocol):
+    """A function that is told of each stage and step. `done` and `total` are None if the work cannot be counted."""
+
+    def __call__(self, is_stage: bool, activity: str, done: int | None, total: int | None, /) -> None: ...
+
+
 _listeners: list[Listener] = []
 
 
 def announce(activity: str, done: int | None = None, total: int | None = None) -> None:
-    """A step of the work. Counts from worker threads are dropped, since the thread that started them counts for all."""
-    if done is None or threading.current_thread() is threading.main_thread():
-        for listener in _listeners:
-            listener(False, activity, done, total)
+    """Tell the listeners of a step.
+
+    Args:
+        activity: What is being done, as in "comparing models".
+        done: How many of its parts are finished, if they can be counted.
+        total: How many parts it has.
+    """
+    in_worker = threading.current_thread() is not threading.main_thread()
+    if in_worker and done is not None:
+        return  # the thread that started the workers counts for them all
+    for listener in _listeners:
+        listener(False, activity, done, total)
 
 
 def stage(name: str, done: int, total: int) -> None:
-    """One of the large parts of a job, within which steps are announced."""
+    """Tell the listeners that a stage begins, with `done` of the job's `total` stages behind it."""
     for listener in _listeners:
         listener(True, name, done, total)
 
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
+    """Pass all progress to a listener while the block runs."""
     _listeners.append(listener)
     try:
         yield
