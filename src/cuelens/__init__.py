@@ -1,57 +1,28 @@
 """How did each person learn? Design, run and analyse probabilistic category learning studies."""
 
+import ast
 from importlib import import_module
-from typing import Any
 
 __version__ = "0.1.0"
 
-# Names load on first use, so that `cuelens --help` does not wait for numba and pandas.
-_HOMES = {
-    "InputError": "errors",
-    "Task": "data.task",
-    "load_task": "io.task_file",
-    "Study": "data.study",
-    "Learner": "models.learner",
-    "Parameter": "models.learner",
-    "logistic": "models.maths",
-    "dot": "models.maths",
-    "read": "io.reading.read",
-    "draft_mapping": "io.reading.drafting",
-    "export": "io.export",
-    "score": "analyses.performance",
-    "relate_covariates": "analyses.covariates",
-    "compare_cases": "analyses.cases",
-    "fit": "analyses.fitting",
-    "compare": "analyses.comparison",
-    "trace_weights": "analyses.lens",
-    "rolling_regression": "analyses.rolling",
-    "task_knowledge": "analyses.knowledge",
-    "self_insight": "analyses.insight",
-    "classify": "analyses.strategies",
-    "compare_strategies": "analyses.strategy_groups",
-    "predict_responses": "analyses.prediction",
-    "classify_least_squares": "analyses.least_squares",
-    "find_switches": "analyses.switches",
-    "fit_hierarchical": "analyses.hierarchy",
-    "cross_validate": "analyses.validation",
-    "simulate": "planning.simulation",
-    "demo_study": "planning.demo",
-    "power": "planning.power",
-    "recover": "planning.recovery",
-    "monte_carlo": "papers.monte_carlo",
-    "reproduce": "papers.reproduction",
-    "schedule": "planning.schedule",
-    "serve": "apps.experiment.server",
-    "save": "report.page",
-    "analyze": "report.analyze",
-}
-__all__ = list(_HOMES)
+
+def _read_public_names() -> dict[str, str]:
+    """The module that defines each public name, from the list in `__init__.pyi`."""
+    with open(f"{__path__[0]}/__init__.pyi", encoding="utf-8") as stub:  # noqa: PTH123 (pathlib is slow to import)
+        statements = ast.parse(stub.read()).body
+    imports = [statement for statement in statements if isinstance(statement, ast.ImportFrom)]
+    return {alias.name: statement.module for statement in imports for alias in statement.names}
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+_MODULE_OF = _read_public_names()
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> object:
+    """Load a name on first use, so that `cuelens --help` does not wait for numba and pandas."""
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'cuelens' has no attribute {name!r}")
-    return getattr(import_module(f"cuelens.{_HOMES[name]}"), name)
+    return getattr(import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -28,7 +28,7 @@ from cuelens.errors import NotEnoughData, as_names, check_choice, check_seed
 from cuelens.models.catalogue import LEARNERS, find_learner
 from cuelens.models.learner import Learner
 from cuelens.papers.monte_carlo import monte_carlo
-from cuelens.report.page import Report, Section
+from cuelens.report.report import Report, Section
 
 TITLES = {
     "people": "How each person learned",

@@ -1,172 +1,152 @@
-"""A report: results laid out as one page, with their tables and figures as files."""
+"""Laying a report out as one page, with its figures and tables as files beside it."""
 
 import base64
-import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from html import escape
-from importlib.metadata import version
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import jinja2
 import numpy as np
 import pandas as pd
 
-from cuelens import __version__, progress
+from cuelens import progress
 from cuelens.analyses.result import Result
-from cuelens.console import printable
-from cuelens.data.study import Study
-from cuelens.errors import InputError, NotEnoughData, check_choice
-from cuelens.io.export import csv_bytes
-from cuelens.report.folder import PAGE, write_folder
+from cuelens.io.text_tables import csv_bytes
+from cuelens.report.folder import PAGE
 from cuelens.report.view import view_of
 
-ROWS_SHOWN, ROWS_SAVED = 200, 100_000
-ROWS_IN_FULL = 4000  # longer tables are saved to 7 digits
+if TYPE_CHECKING:
+    from cuelens.report.report import Report, Section
+
+_ROWS_SHOWN = 200  # of a table on the page
+_ROWS_IN_FULL = 4000  # longer tables are saved to 7 digits, which about halves their size
+_ROWS_SAVED = 100_000  # longer tables are saved only on request
+_PIXELS_PER_INCH = 125  # at which a figure's text is about as large as the page's
+
+Files = Iterator[tuple[str, bytes]]  # paths within the report's folder, and their contents
 
 
-@dataclass(frozen=True)
-class Section:
+class Cell(NamedTuple):
+    text: str
+    is_number: bool  # numbers are aligned to the right
+
+
+class PageTable(NamedTuple):
+    """A table as the page shows it. `rows` are only the first of its `length`."""
+
     name: str
-    title: str
-    result: Result | None = None
-    findings: tuple[str, ...] = ()
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    lacking: str = ""  # why there is no result
-
-    @property
-    def notes(self) -> list[str]:
-        return [] if self.result is None else view_of(self.result).notes()
-
-    @classmethod
-    def of(cls, name: str, title: str, result: Result) -> "Section":
-        return cls(name, title, result, tuple(result.findings()), result.tables())
+    header: list[Cell]
+    rows: list[tuple[Cell, ...]]
+    length: int
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Report:
-    title: str
-    sections: tuple[Section, ...]
-    findings: tuple[str, ...] = ()
-    study: Study | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-    people: list[str] | None = None  # whom figures of single people show
+class PageFigure(NamedTuple):
+    """A figure as the page shows it. The SVG is in the page itself, so that the page can be sent alone."""
 
-    def __getitem__(self, name: str) -> Any:
-        sections = {section.name: section for section in self.sections}
-        check_choice("section", name, sections)
-        if sections[name].result is None:
-            raise NotEnoughData(sections[name].lacking)
-        return sections[name].result
-
-    def __repr__(self) -> str:
-        return printable(
-            "\n  ".join([self.title, *self.findings, f"Sections: {', '.join(each.name for each in self.sections)}."])
-        )
-
-    def _repr_html_(self) -> str:
-        return f"<h3>{escape(self.title)}</h3>" + "".join(f"<p>{escape(line)}</p>" for line in self.findings)
-
-    def plot(self, section: str | None = None, name: str | None = None) -> Any:
-        drawn = (each.name for each in self.sections if each.result is not None and each.result.drawings())
-        return self[section or next(drawn, self.sections[0].name)].plot(name, participants=self.people)
-
-    def save(self, out: str | Path, *, all_tables: bool = False, also: dict[str, bytes] | None = None) -> Path:
-        """Write report.html, tables/, figures/ and cuelens.json to a folder, with the files in `also`.
-
-        Tables of over 100,000 rows need `all_tables`. An earlier report is replaced whole or not at all.
-        """
-        libraries = {name: version(name) for name in ("numpy", "scipy", "pandas", "numba")}
-        record = {
-            "version": __version__,
-            "python": platform.python_version(),
-            "libraries": libraries,
-            "settings": self.settings,
-        }
-        if self.study is not None:
-            record |= {
-                "inputs": self.study.sources,
-                "trials_sha256": self.study.digest(),
-                "task": self.study.task.settings(),
-            }
-        write_folder(Path(out), self._files(record, all_tables, also or {}), record)
-        return Path(out) / PAGE
-
-    def _files(self, record: dict[str, Any], all_tables: bool, also: dict[str, bytes]) -> Iterator[tuple[str, bytes]]:
-        yield from also.items()
-        parts = []
-        for count, section in enumerate(self.sections):
-            progress.stage("Drawing and saving", count, len(self.sections))
-            part: dict[str, Any] = {"section": section, "figures": [], "tables": [], "files": [], "unsaved": []}
-            parts.append(part)
-            if section.result is None:
-                continue
-            prefix = "" if self.study is None else f"{section.name}_"
-            for title, drawing in section.result.drawings(self.people).items():
-                name, figure = prefix + title.removeprefix(prefix), drawing.draw()
-                yield f"figures/{name}.svg", (svg := figure.encoded("svg"))
-                yield f"figures/{name}.pdf", figure.encoded("pdf")
-                size = np.round(figure.get_size_inches() * 125).astype(int)
-                part["figures"].append((name, drawing.caption, base64.b64encode(svg).decode(), *size))
-            for name, table in section.tables.items():
-                file = prefix + name
-                if len(table) > ROWS_SAVED and not all_tables:
-                    part["unsaved"].append(file)
-                elif len(table):
-                    part["files"].append(file)
-                    yield (
-                        f"tables/{file}.csv",
-                        csv_bytes(table, float_format="%.7g" if len(table) > ROWS_IN_FULL else None),
-                    )
-            part["tables"] = [
-                _for_reading(name, section.tables[name])
-                for name in view_of(section.result).shown
-                if len(section.tables[name])
-            ]
-        pages = jinja2.Environment(
-            loader=jinja2.PackageLoader("cuelens.report", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
-        )
-        yield (
-            PAGE,
-            pages.get_template("page.html").render(report=self, parts=parts, record=record).encode("utf-8", "replace"),
-        )
+    name: str
+    caption: str
+    svg_base64: str
+    width: int
+    height: int
 
 
-def save(
-    result: Result | Report, out: str | Path, *, settings: dict[str, Any] | None = None, all_tables: bool = False
-) -> Path:
-    """Write any result as a short page, with its tables and figures. `settings` go in the record."""
-    if isinstance(result, Result):
-        result = Report(
-            view_of(result).title, (Section.of("result", view_of(result).title, result),), settings=settings or {}
-        )
-    if not isinstance(result, Report):
-        raise InputError(f"Cannot save a {type(result).__name__} as a report. For a study's data, use export.")
-    return result.save(out, all_tables=all_tables)
+@dataclass
+class PageSection:
+    """What `page.html` shows of a section.
+
+    Attributes:
+        section: Its name, title and findings.
+        notes: What to bear in mind.
+        figures: All of its figures.
+        tables: The tables that are worth reading.
+        saved: The names of the tables that have a file.
+        unsaved: The names of those that were too long for one.
+    """
+
+    section: "Section"
+    notes: list[str] = field(default_factory=list)
+    figures: list[PageFigure] = field(default_factory=list)
+    tables: list[PageTable] = field(default_factory=list)
+    saved: list[str] = field(default_factory=list)
+    unsaved: list[str] = field(default_factory=list)
 
 
-def _for_reading(name: str, table: pd.DataFrame) -> dict[str, Any]:
-    if "apa" in table:
+def report_files(report: "Report", record: Mapping[str, object], all_tables: bool) -> Files:
+    """Make a report's files one at a time, and last the page that links to them.
+
+    Args:
+        report: What to show.
+        record: How it was made, for the foot of the page.
+        all_tables: Whether even the longest tables are saved.
+    """
+    parts = [PageSection(section) for section in report.sections]
+    for done, part in enumerate(parts):
+        progress.stage("Drawing and saving", done, len(parts))
+        section = part.section
+        if section.result is None:
+            continue
+        # The sections of a study's report share a folder, so their files are told apart by name.
+        prefix = "" if report.study is None else f"{section.name}_"
+        yield from _add_figures(part, section.result, prefix, report.people)
+        yield from _add_table_files(part, prefix, all_tables)
+        view = view_of(section.result)
+        part.notes = view.notes()
+        part.tables = [_page_table(name, section.tables[name]) for name in view.shown if len(section.tables[name])]
+
+    loader = jinja2.PackageLoader("cuelens.report", ".")
+    templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    page = templates.get_template("page.html").render(report=report, parts=parts, record=record)
+    yield PAGE, page.encode("utf-8", "replace")  # a file's name can hold bytes that are not text
+
+
+def _add_figures(part: PageSection, result: Result, prefix: str, people: list[str] | None) -> Files:
+    """Draw each figure, put it on the page and give its files."""
+    for name, drawing in view_of(result).drawings(people).items():
+        file_name = prefix + name.removeprefix(prefix)
+        figure = drawing.draw()
+        svg = figure.encoded("svg")
+        yield f"figures/{file_name}.svg", svg
+        yield f"figures/{file_name}.pdf", figure.encoded("pdf")
+        width, height = np.round(figure.get_size_inches() * _PIXELS_PER_INCH).astype(int)
+        part.figures.append(PageFigure(file_name, drawing.caption, base64.b64encode(svg).decode(), width, height))
+
+
+def _add_table_files(part: PageSection, prefix: str, all_tables: bool) -> Files:
+    """Give a file for each table that has rows, and list it on the page."""
+    for name, table in part.section.tables.items():
+        file_name = prefix + name
+        if len(table) > _ROWS_SAVED and not all_tables:
+            part.unsaved.append(file_name)
+        elif len(table):
+            part.saved.append(file_name)
+            float_format = "%.7g" if len(table) > _ROWS_IN_FULL else None
+            yield f"tables/{file_name}.csv", csv_bytes(table, float_format=float_format)
+
+
+def _page_table(name: str, table: pd.DataFrame) -> PageTable:
+    if "apa" in table:  # a table of tests, whose numbers are all in that one column
         table = table[["test", "apa", "method", "note"]].rename(columns={"apa": "result"})
         table = table.loc[:, (table != "").any()]
-    head = table.head(ROWS_SHOWN)
-    columns = [[_cell(value) for value in column] for _, column in head.items()]
-    numeric = [column.dtype.kind in "iuf" for _, column in head.items()]
-    return {
-        "name": name.replace("_", " "),
-        "header": list(zip(head, numeric)),
-        "rows": [list(zip(row, numeric)) for row in zip(*columns)],
-        "length": len(table),
-    }
+    header = []
+    columns = []
+    for title, column in table.head(_ROWS_SHOWN).items():
+        is_number = column.dtype.kind in "iuf"
+        header.append(Cell(str(title).replace("_", " "), is_number))
+        columns.append([Cell(_cell_text(value), is_number) for value in column])
+    return PageTable(name.replace("_", " "), header, rows=list(zip(*columns)), length=len(table))
 
 
-def _cell(value: Any) -> str:
+def _cell_text(value: object) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float):
-        digits = 0 if value % 1 == 0 and abs(value) >= 1 else 2 if abs(value) >= 10 else 3
-        return f"{value:z.{digits}f}".replace("-", "−")
+        return f"{value:z.{_decimals(value)}f}".replace("-", "−")  # z: never "−0.000"
     return str(value)
+
+
+def _decimals(number: float) -> int:
+    if number.is_integer() and number != 0:
+        return 0
+    return 2 if abs(number) >= 10 else 3
