@@ -96,3 +96,32 @@ def test_power_and_recover_write_a_page_with_tables_and_figures(run):
 def test_reproduce_writes_its_claims(run, published):
     assert run("reproduce", "--data", published / "WPT.rda", "--runs", "200")[0] == 0
     assert Path("reproduction/tables/claims.csv").read_bytes().startswith(b"paper,claim,printed,ours,status,note\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("simulate --set seed=3", "--set is for a model's parameters, and seed is not one"),
+        ("recover --set errors=0.2", "--set is for a model's parameters, and errors is not one"),
+        ("simulate --set nll=3", "'nll'"),
+        ("simulate --group a:seed=3", "'seed'"),
+        ("simulate --set rate", "'rate' must be a name, then =, then its value"),
+        ("simulate --set rate=0.1,0.2,0.3", "a mean and an SD"),
+        ("simulate --participants 2.5", "must be a whole number"),
+        ("analyze data.csv --equivalence 0,05", "'0,05' must be one number. The decimal mark is a point"),
+    ],
+)
+def test_a_mistaken_option_gets_a_message_and_writes_nothing(run, command, message):
+    status, output = run(*command.split())
+    assert status == 2
+    assert message in output
+    assert not list(Path().iterdir())
+
+
+def test_options_reach_the_library_as_they_were_given(run):
+    command = "simulate --participants 2,3 --set scaling=2 --group a:rate=0.1,0.05 --group b --trials 30 --seed 4"
+    assert run(*command.split())[0] == 0
+    groups = {"a": {"rate": (0.1, 0.05)}, "b": {}}
+    expected = cl.simulate("delta", (2, 3), groups=groups, trials=30, seed=4, scaling=2)
+    pd.testing.assert_frame_equal(pd.read_csv("simulated_truth.csv"), expected.truth, check_dtype=False)
+    same_trials(cl.read("simulated.csv"), expected)

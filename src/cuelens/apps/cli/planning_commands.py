@@ -1,0 +1,150 @@
+"""The commands for planning a study: `simulate`, `recover`, `power` and `schedule`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import cuelens as cl
+from cuelens.apps.cli import options
+from cuelens.apps.cli.output import save_and_tell, showing_progress, tell, tell_files
+from cuelens.apps.cli.parsing import parse_groups, parse_list, parse_parameters, parse_sizes
+from cuelens.errors import InputError
+from cuelens.io.writing import check_writable
+from cuelens.report.folder import check_folder
+
+
+def simulate(
+    model: Annotated[str, Argument(help="A learner, a strategy, or 'switching'.")] = "delta",
+    out: options.Out = Path("simulated.csv"),
+    participants: Annotated[str, Option(help="The size of every group, or of each, as in 9,16.")] = "30",
+    parameters: options.Parameters = None,
+    groups: options.Groups = None,
+    task: options.TaskName = "weather",
+    trials: options.Trials = None,
+    sessions: Annotated[int, Option(help="Sessions for each person.")] = 1,
+    missed: Annotated[float, Option(help="The share of trials without a response.")] = 0.0,
+    ratings: Annotated[bool, Option("--ratings", help="Simulate ratings too.")] = False,
+    seed: options.Seed = 0,
+) -> None:
+    """Write a simulated study, and the truth behind it."""
+    check_writable(out)
+    study = cl.simulate(
+        model,
+        parse_sizes(participants),
+        groups=parse_groups(groups),
+        task=task,
+        trials=trials,
+        sessions=sessions,
+        missed=missed,
+        ratings=ratings,
+        seed=seed,
+        **parse_parameters(parameters, cl.simulate),
+    )
+    written = cl.export(study, out)
+    tell(*study.describe())
+    tell_files(written)
+
+
+def recover(
+    learner: options.LearnerName = "delta",
+    out: options.Out = Path("recovery"),
+    participants: Annotated[int, Option(help="People to simulate from each model.")] = 200,
+    parameters: options.Parameters = None,
+    models: Annotated[str | None, Option(help="The rival models, separated by commas.")] = None,
+    task: options.TaskName = "weather",
+    trials: options.Trials = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """See whether a design recovers parameters, models and switches."""
+    check_folder(out)
+    with showing_progress():
+        # A partial keeps its arguments, so the page records exactly what was run.
+        run = partial(
+            cl.recover,
+            **parse_parameters(parameters, cl.recover),
+            learner=learner,
+            participants=participants,
+            models=parse_list(models) if models else None,
+            task=task,
+            trials=trials,
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+        )
+        result = run()
+    save_and_tell(result, out, settings=run.keywords)
+
+
+def power(
+    learner: options.LearnerName = "delta",
+    out: options.Out = Path("power"),
+    groups: options.Groups = None,
+    pilot: Annotated[Path | None, Option(help="A pilot study with two groups, in place of --group.")] = None,
+    sizes: Annotated[
+        list[str] | None,
+        Option("--size", help="Of each group (20), or of both (9,16). Repeat it."),
+    ] = None,
+    trials: Annotated[list[int] | None, Option(help="Trials in a session. Repeat it.")] = None,
+    task: options.OptionalTaskName = None,
+    runs: Annotated[int, Option(help="Studies to simulate for each size.")] = 1000,
+    target: Annotated[float, Option(help="The power to reach.")] = 0.8,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Find how many people and trials a group difference needs."""
+    if not (groups or pilot):
+        raise InputError(
+            "Describe two groups, as in --group patients:rate=0.11,0.16 --group controls:rate=0.23,0.2, "
+            "or give --pilot."
+        )
+    check_folder(out)
+    with showing_progress():
+        run = partial(
+            cl.power,
+            groups=parse_groups(groups),
+            trials=trials or None,
+            task=task,
+            runs=runs,
+            target=target,
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+        )
+        if sizes:
+            run = partial(run, sizes=[parse_sizes(size) for size in sizes])
+        model = cl.fit_hierarchical(cl.read(pilot, task=task), learner) if pilot else learner
+        result = run(model)
+    save_and_tell(result, out, settings={"learner": learner, "pilot": pilot} | run.keywords)
+
+
+def schedule(
+    out: Annotated[Path, Option(help="A .csv file, or a folder for a file for each person.")] = Path("schedule.csv"),
+    task: options.TaskName = "weather",
+    participants: Annotated[int, Option(help="How many lists to make.")] = 1,
+    trials: options.Trials = None,
+    outcomes: Annotated[str, Option(help="sampled, or exact for the deck's own counts.")] = "sampled",
+    order: Annotated[str, Option(help="individual, or shared for one order for all.")] = "individual",
+    repeats: Annotated[bool, Option(help="Whether a pattern may follow itself.")] = True,
+    counterbalance: Annotated[bool, Option("--counterbalance", help="Rotate the cards' roles between people.")] = False,
+    seed: options.Seed = 0,
+) -> None:
+    """Write trial lists for PsychoPy or jsPsych."""
+    check_writable(out)
+    from cuelens.planning.schedule import write_schedule
+
+    table = cl.schedule(
+        task,
+        participants=participants,
+        trials=trials,
+        outcomes=outcomes,
+        order=order,
+        repeats=repeats,
+        counterbalance=counterbalance,
+        seed=seed,
+    )
+    tell_files(write_schedule(table, out))

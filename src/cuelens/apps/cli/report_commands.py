@@ -1,0 +1,89 @@
+"""The commands that analyse a study and write a report: `demo`, `analyze` and `reproduce`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import cuelens as cl
+from cuelens.apps.cli import options
+from cuelens.apps.cli.data_commands import read_study
+from cuelens.apps.cli.output import save_and_tell, showing_progress, tell, tell_page
+from cuelens.apps.cli.parsing import parse_bounds, parse_list
+from cuelens.report.folder import check_folder
+
+
+def demo(out: options.Out = Path("demo"), seed: options.Seed = 0) -> None:
+    """Simulate patients and controls, and write their report."""
+    check_folder(out)
+    with showing_progress():
+        from cuelens.io.export import tidy_files
+
+        study = cl.demo_study(seed)
+        data_files = {path.as_posix(): contents for path, contents in tidy_files(study, Path("data")) if contents}
+        report = cl.analyze(study, seed=seed)
+        page = report.save(out, also=data_files)
+    tell(*study.describe(), "", *report.findings)
+    tell_page(page)
+
+
+def analyze(
+    sources: options.Sources,
+    out: options.Out = Path("report"),
+    task: options.OptionalTaskName = None,
+    columns: options.Columns = None,
+    mapping: options.MappingFile = None,
+    participants: options.ParticipantsFile = None,
+    ratings: options.RatingsFile = None,
+    sections: Annotated[str, Option(help="all, papers (the two papers' alone), or names separated by commas.")] = "all",
+    within: Annotated[str | None, Option(help="A column that differs between a person's sessions.")] = None,
+    equivalence: Annotated[
+        list[str] | None,
+        Option(metavar="MEASURE=BOUND", help="The smallest difference that would matter, as in score=0.05."),
+    ] = None,
+    controls: Annotated[str | None, Option(help="The group against which single cases are tested.")] = None,
+    people: Annotated[str | None, Option(help="Whom figures of single people show: ids separated by commas.")] = None,
+    exclude: Annotated[str | None, Option(help="People to leave out: ids separated by commas.")] = None,
+    as_published: Annotated[bool, Option("--as-published", help="Repeat the papers' conventions.")] = False,
+    all_tables: Annotated[bool, Option("--all-tables", help="Also save tables of over 100,000 rows.")] = False,
+    seed: options.Seed = 0,
+) -> None:
+    """Turn a study's trials into a report."""
+    bounds = parse_bounds(equivalence)
+    check_folder(out)
+    study = read_study(sources, task, columns, mapping, participants, ratings)
+    if exclude:
+        study = study.without(parse_list(exclude))
+    tell(*study.describe(), "")  # before the long work, so that a misreading can be stopped
+
+    with showing_progress():
+        report = cl.analyze(
+            study,
+            sections=parse_list(sections),
+            within=within,
+            equivalence=bounds,
+            controls=controls,
+            people=parse_list(people) if people else None,
+            as_published=as_published,
+            seed=seed,
+        )
+        page = report.save(out, all_tables=all_tables)
+    if report.findings:
+        tell(*report.findings)
+    tell_page(page)
+
+
+def reproduce(
+    data: Annotated[
+        Path | None,
+        Option(help="The authors' WPT.rda, or a tidy file. Without it, it is downloaded once."),
+    ] = None,
+    out: options.Out = Path("reproduction"),
+    runs: Annotated[int, Option(help="Series in each simulation.")] = 20_000,
+    seed: options.Seed = 0,
+) -> None:
+    """Recompute the two papers' numbers, and set them beside the printed ones."""
+    check_folder(out)
+    with showing_progress():
+        result = cl.reproduce(data, runs=runs, seed=seed)
+    save_and_tell(result, out, settings={"data": data, "runs": runs, "seed": seed})
