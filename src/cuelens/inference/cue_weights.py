@@ -1,113 +1,80 @@
-"""Loops for the lens model: what chance gives, and regressions on a moving window."""
+"""The lens model's card weights: how they correlate by chance, and their regression on a moving window."""
 
 import numpy as np
 
 from cuelens.data.arrays import MISSING, TrialArrays
 from cuelens.data.task import Task
 from cuelens.inference.engine import Engine
-from cuelens.inference.kernels.compiling import compiled, helper
+from cuelens.inference.kernels.correlations import count_correlations_reaching
+from cuelens.inference.kernels.ridge_logistic import rolling_ridge_logistic
 from cuelens.inference.parallel import parallel_for
 from cuelens.models.associative import DELTA
-from cuelens.models.maths import logistic
+
+# Rough costs, which tell `parallel_for` whether threads are worth starting.
+_NANOSECONDS_PER_FLIP = 30.0
+_NANOSECONDS_PER_WINDOW = 2000.0
 
 
 def chance_correlations(
     task: Task, arrays: TrialArrays, rate: float, ideal: np.ndarray, r: np.ndarray, flippers: int, seed: int
 ) -> np.ndarray:
-    """Sessions × cards: how many coin-flippers, on a session's own trials, reach its |r(u, w)|.
+    """Count the coin-flippers whose utilization follows the ideal weights as closely as each session's does.
 
-    Every session meets the same flips, so its result does not depend on the others.
+    Both weights drift, so their correlation is often large by chance, and only simulation gives its null distribution.
+    The flippers see a session's own cards and miss the trials that it missed. Every session meets the same flips, so
+    its result does not depend on the others.
+
+    Args:
+        task: The deck.
+        arrays: The sessions.
+        rate: Of the delta rule that turns responses into utilization weights.
+        ideal: Trials × cards: the ideal weights.
+        r: Sessions × cards: the correlation of each session's utilization with them.
+        flippers: How many to simulate.
+        seed: Of the flips.
+
+    Returns:
+        Sessions × cards: how many flippers have a correlation at least as far from zero as `r`.
     """
-    engine, beaten = Engine(DELTA, task), np.zeros(r.shape, np.int64)
-    flips = (np.random.default_rng(seed).random((arrays.lengths.max(), flippers)) < 0.5).astype(np.int8).T
+    engine = Engine(DELTA, task)
+    parameters = np.array([rate, 1.0])  # the scaling does not affect the weights
+    # Drawn trial by trial, so that a longer session in the study does not change the flips of the earlier trials.
+    uniforms = np.random.default_rng(seed).random((arrays.lengths.max(), flippers))
+    flips = (uniforms < 0.5).astype(np.int8).T
+    counts = np.empty(r.shape, np.int64)
 
     def work(first: int, stop: int) -> None:
         for session in range(first, stop):
-            own = slice(*arrays.offsets[session : session + 2])
-            copies = arrays.repeat(session, flippers)
-            signal = np.where(arrays.answered_in(own), flips[:, : own.stop - own.start], np.int8(MISSING))
-            used = engine.trace(copies._replace(outcome=signal.ravel()), np.array([rate, 1.0]))[1]
-            _count_beaten(
-                used.reshape(flippers, -1, r.shape[1]), np.ascontiguousarray(ideal[own]), r[session], beaten[session]
-            )
+            rows = arrays.rows_of(session)
+            answered = arrays.answered_in(rows)
+            responses = np.where(answered, flips[:, : len(answered)], np.int8(MISSING))
+            # Utilization is what the delta rule learns when it is taught the responses in place of the outcomes.
+            taught_responses = arrays.repeat(session, flippers)._replace(outcome=responses.ravel())
+            _, weights = engine.trace(taught_responses, parameters)
+            utilization = weights.reshape(flippers, len(answered), len(task.cards))
+            counts[session] = count_correlations_reaching(utilization, np.ascontiguousarray(ideal[rows]), r[session])
 
-    parallel_for(work, arrays.n_sessions, 30.0 * flippers * len(arrays.trial))
-    return beaten
-
-
-@compiled
-def _count_beaten(used: np.ndarray, ideal: np.ndarray, r: np.ndarray, beaten: np.ndarray) -> None:
-    trials = len(ideal)
-    for card in range(len(r)):
-        centred = ideal[:, card] - ideal[:, card].mean()
-        needed = r[card] ** 2 * (centred * centred).sum() * (1 - 1e-9)
-        for flipper in range(len(used)):
-            total = squares = products = 0.0
-            for t in range(trials):
-                weight = used[flipper, t, card]
-                total, squares, products = total + weight, squares + weight * weight, products + weight * centred[t]
-            beaten[card] += products * products >= needed * (squares - total * total / trials)
+    parallel_for(work, arrays.n_sessions, _NANOSECONDS_PER_FLIP * flippers * len(arrays.trial))
+    return counts
 
 
 def rolling_weights(task: Task, arrays: TrialArrays, window: int, penalty: float) -> np.ndarray:
-    """Trials × cards: the ridge logistic regression of `series.outcome` on the window that ends at each trial."""
-    weights, patterns = np.empty((len(arrays.trial), len(task.cards))), task.patterns.astype(float)
+    """Ridge logistic regressions of the outcome on the cards, with no intercept, in a moving window.
+
+    Args:
+        task: The deck.
+        arrays: The sessions. To regress the responses, put them in place of the outcomes.
+        window: How many trials each regression spans, missing ones included. It never spans two sessions.
+        penalty: Above zero. `penalty` × w² / 2 is added to the negative log-likelihood for each weight w.
+
+    Returns:
+        Trials × cards: the weights of the window that ends at each trial.
+    """
+    patterns = task.patterns.astype(float)
+    weights = np.empty((len(arrays.trial), len(task.cards)))
 
     def work(first: int, stop: int) -> None:
-        _roll(arrays[:5], first, stop, patterns, window, float(penalty), weights)
+        rolling_ridge_logistic(arrays, first, stop, patterns, window, float(penalty), weights)
 
-    parallel_for(work, arrays.n_sessions, 2000.0 * len(weights))
+    parallel_for(work, arrays.n_sessions, _NANOSECONDS_PER_WINDOW * len(weights))
     return weights
-
-
-@compiled
-def _roll(
-    arrays: tuple, first: int, stop: int, patterns: np.ndarray, window: int, penalty: float, out: np.ndarray
-) -> None:
-    offsets, trials, shown, signal, _ = arrays
-    system = np.empty((patterns.shape[1], patterns.shape[1] + 1))
-    for session in range(first, stop):
-        counts, weights, oldest = np.zeros((len(patterns), 2)), np.zeros(patterns.shape[1]), offsets[session]
-        for t in range(offsets[session], offsets[session + 1]):
-            counts[shown[t], signal[t]] += signal[t] != MISSING
-            while trials[oldest] <= trials[t] - window:
-                counts[shown[oldest], signal[oldest]] -= signal[oldest] != MISSING
-                oldest += 1
-            for _ in range(200):  # from the last window's weights, so two or three steps are usual
-                if _newton_step(patterns, counts, penalty, weights, system) < 1e-4:
-                    break
-            for card in range(len(weights)):
-                out[t, card] = weights[card]
-
-
-@helper
-def _newton_step(
-    patterns: np.ndarray, counts: np.ndarray, penalty: float, weights: np.ndarray, system: np.ndarray
-) -> float:
-    """One step, shortened where it is long. `system` is room for the Hessian and, in its last column, the gradient."""
-    cards = len(weights)
-    system[:] = 0.0
-    for card in range(cards):
-        system[card, card], system[card, cards] = penalty, -penalty * weights[card]
-    for pattern in range(len(patterns)):
-        seen, log_odds = counts[pattern, 0] + counts[pattern, 1], 0.0
-        if seen > 0:
-            for card in range(cards):
-                log_odds += weights[card] * patterns[pattern, card]
-            chance = logistic(log_odds)
-            for card in range(cards):
-                if patterns[pattern, card]:
-                    system[card, cards] += counts[pattern, 1] - seen * chance
-                    for other in range(cards):
-                        system[card, other] += patterns[pattern, other] * seen * chance * (1 - chance)
-    for pivot in range(cards):  # Gauss-Jordan, which needs no pivoting on a positive definite matrix
-        for row in range(cards):
-            factor = (row != pivot) * system[row, pivot] / system[pivot, pivot]
-            for column in range(pivot, cards + 1):
-                system[row, column] -= factor * system[pivot, column]
-    length = 0.0
-    for card in range(cards):
-        length += abs(system[card, cards] / system[card, card])
-    for card in range(cards):
-        weights[card] += system[card, cards] / system[card, card] / max(length, 1.0)
-    return length
