@@ -1,87 +1,129 @@
 """Predicting each response from other people's data and the session's earlier trials.
 
-For each fold, a population is fitted to the people outside it, by reweighting their likelihoods at a set of points.
-Points drawn from that population are then each held-out session's prior, which Bayes' rule updates trial by trial.
-Nothing about a fold, not even where its points lie or when its search stops, depends on the people in it.
+For each fold, a population is fitted to the people outside it, as `importance_sampling.py` explains. Points drawn from
+that population are then each held-out session's prior, which Bayes' rule updates trial by trial. Nothing about a fold,
+not even where its points lie or when its search stops, depends on the people in it.
 """
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from cuelens.data.arrays import TrialArrays
 from cuelens.inference.engine import Engine
 from cuelens.inference.global_search import sobol
+from cuelens.inference.importance_sampling import Points, Sample, Sampler
 from cuelens.inference.kernels.scoring import LANES
-from cuelens.inference.population import Population, quantiles, shapes, statistics
+from cuelens.inference.population import Population, quantiles
 
-_FEW_POINTS, _MANY_POINTS = 1024, 4096
-_COSTLY_PATHS = 8  # values of a costly learner's own parameters; each is joined with many scalings, which are free
-_REDRAWS = 2
+# Sobol points are balanced only in powers of two.
+_FEW_POINTS = 1024
+_MANY_POINTS = 4096
+_MOST_PARAMETERS_FOR_FEW_POINTS = 2
+
+# How far each round of a fold's search may move a hyperparameter. With few parameters, the points that all folds share
+# cover any likely population, so one long step is safe. With more, few of them fall in any one population: a fold
+# takes a short step, and then shorter ones on points of its own, which are fewer and drawn from a narrower population.
+_MOST_PARAMETERS_FOR_SHARED_POINTS = 3
+_REACH_ON_SHARED_POINTS = (3.0,)
+_REACHES_WITH_REDRAWS = (1.0, 0.7, 0.7)
+_REDRAWN_POINTS = 2048
+
+# A costly learner is run along few paths: this many for one, two, and three or more parameters besides the scaling.
+_COSTLY_PATHS = (8, 32, 128)
+_SCALINGS_PER_PATH = 2 * LANES  # a scaling does not change the path, so these come almost free
 
 
 class Forecast(NamedTuple):
-    chances: np.ndarray  # of each response given
-    points: np.ndarray  # folds × points × parameters: a sample of each fold's population
-    coordinates: np.ndarray  # of each fold's population
+    """One learner's held-out predictions.
+
+    Attributes:
+        chances: For each trial, the probability of the response that was given.
+        points: Folds × points × parameters: an equally weighted sample of each fold's population.
+    """
+
+    chances: np.ndarray
+    points: np.ndarray
 
 
 def held_out(
     engine: Engine, population: Population, arrays: TrialArrays, folds: np.ndarray, training: np.ndarray
 ) -> Forecast:
-    """`folds` is each session's fold. `training` is folds × sessions: each one's weight in fitting that fold."""
-    dimensions, used = len(population.free), np.flatnonzero(training.any(axis=0))
-    coordinates = np.tile(population.wide, (len(training), 1))
-    if not dimensions:
-        points = population.values(np.empty((len(training), 1, 0)))
-        return Forecast(engine.forecast(arrays, points, folds), points, coordinates)
+    """Predict every session from the population of its fold.
 
-    adapted = dimensions > 3 and not engine.costly  # one set of points cannot cover every fold's population
-    levels = _levels(engine, population, _MANY_POINTS if dimensions > 2 else _FEW_POINTS)
-    common = quantiles(population.wide, levels)
-    surveyed = engine.likelihoods(arrays, population.values(common)[None], used)[0]
-    drawn = []
-    for fold, weights in enumerate(training):
-        own = weights[used] > 0
-        marginal = _marginal(statistics(common), shapes(population.wide), surveyed[own], weights[used][own])
-        coordinates[fold] = population.most_probable(marginal, population.wide, 1.0 if adapted else 3.0)
-        for _ in range(_REDRAWS * adapted):
-            places = quantiles(coordinates[fold], levels[: _MANY_POINTS // 2])
-            nll = engine.likelihoods(arrays, population.values(places)[None], used[own])[0]
-            marginal = _marginal(statistics(places), shapes(coordinates[fold]), nll, weights[used][own])
-            coordinates[fold] = population.most_probable(marginal, coordinates[fold], 0.7)
+    Args:
+        engine: The learner on its deck.
+        population: Its free parameters, if any, and their prior.
+        arrays: All the sessions.
+        folds: The fold that each session is held out in.
+        training: Folds × sessions: how much each session counts in fitting each fold's population.
+    """
+    if population.free:
+        fractions = _sample_fold_populations(engine, population, arrays, training)
+    else:
+        fractions = np.empty((len(training), 1, 0))
+    points = population.values(fractions)
+    return Forecast(engine.forecast(arrays, points, folds), points)
+
+
+def _sample_fold_populations(
+    engine: Engine, population: Population, arrays: TrialArrays, training: np.ndarray
+) -> np.ndarray:
+    """Folds × points × free parameters: fractions drawn from each fold's most probable population."""
+    levels = _levels(engine, population)
+    reaches = _reaches(engine, population)
+
+    def redraw(_: Sample, mode: np.ndarray) -> Points:
+        return Points.from_population(mode, levels[:_REDRAWN_POINTS])
+
+    # The first points depend on nobody's data, so each session is run on them once, for all the folds that it trains.
+    trains = training.any(axis=0)
+    sampler = Sampler(engine, population, arrays, votes=trains.astype(float))
+    shared = sampler.run(Points.from_population(population.wide, levels))
+
+    fractions = []
+    for votes in training:
+        mode, _ = replace(sampler, votes=votes).find_mode(shared.with_votes(votes[trains]), reaches, redraw)
         if engine.costly:
-            mass = softmax(statistics(common) @ (shapes(coordinates[fold]) - shapes(population.wide)))
-            drawn.append(common[np.searchsorted(np.cumsum(mass), (np.arange(_FEW_POINTS) + 0.5) / _FEW_POINTS)])
+            fractions.append(_resample(shared.points, mode))
         else:
-            drawn.append(quantiles(coordinates[fold], levels))
-    points = population.values(np.array(drawn))
-    return Forecast(engine.forecast(arrays, points, folds), points, coordinates)
+            fractions.append(quantiles(mode, levels))
+    return np.array(fractions)
 
 
-def _levels(engine: Engine, population: Population, count: int) -> np.ndarray:
-    scaled = len(population.modes) - 1 in population.free
-    own = len(population.free) - scaled
-    if not (engine.costly and own):
-        return sobol(count, len(population.free))
-    paths = np.repeat(sobol(_COSTLY_PATHS * 4 ** min(own - 1, 2), own), 2 * LANES if scaled else 1, axis=0)
-    return np.column_stack([paths, *[np.resize(sobol(2 * LANES, 1), len(paths))] * scaled])
+def _reaches(engine: Engine, population: Population) -> tuple[float, ...]:
+    """How far each round of a fold's search may go. A costly learner cannot afford to be run again for each fold."""
+    if engine.costly or len(population.free) <= _MOST_PARAMETERS_FOR_SHARED_POINTS:
+        return _REACH_ON_SHARED_POINTS
+    return _REACHES_WITH_REDRAWS
 
 
-def _marginal(
-    points: np.ndarray, source: np.ndarray, nll: np.ndarray, weights: np.ndarray
-) -> Callable[[np.ndarray], tuple[float, np.ndarray]]:
-    """The log marginal likelihood for any shapes, from the `statistics` of points drawn with the `source` shapes."""
-    nll = np.minimum(nll, 1e300)
-    likelihoods = np.exp(np.maximum(nll.min(axis=1, keepdims=True) - nll, -200))
+def _levels(engine: Engine, population: Population) -> np.ndarray:
+    """Points × free parameters: evenly spread cumulative probabilities, at which to sample a population."""
+    if engine.costly and population.names != ["scaling"]:
+        return _levels_along_few_paths(population)
+    dimensions = len(population.free)
+    n_points = _FEW_POINTS if dimensions <= _MOST_PARAMETERS_FOR_FEW_POINTS else _MANY_POINTS
+    return sobol(n_points, dimensions)
 
-    def marginal(shapes: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = points @ (shapes - source)
-        mass = np.exp(np.maximum(logs - logs.max(), -200))
-        mass /= mass.sum()
-        evidence = likelihoods @ mass
-        return weights @ np.log(evidence), (mass * ((weights / evidence) @ likelihoods - weights.sum())) @ points
 
-    return marginal
+def _levels_along_few_paths(population: Population) -> np.ndarray:
+    """Levels in runs that differ only in the scaling, for each of which the engine runs the learner once."""
+    dimensions = sum(name != "scaling" for name in population.names)
+    n_paths = _COSTLY_PATHS[min(dimensions, len(_COSTLY_PATHS)) - 1]
+    paths = sobol(n_paths, dimensions)
+    if "scaling" not in population.names:
+        return paths
+    scalings = sobol(_SCALINGS_PER_PATH, 1)
+    return np.column_stack([np.repeat(paths, len(scalings), axis=0), np.tile(scalings, (n_paths, 1))])
+
+
+def _resample(points: Points, hyperparameters: np.ndarray) -> np.ndarray:
+    """Shared points, each repeated in proportion to its mass in a population (systematic resampling).
+
+    They stay in their order and on their few paths, so a costly learner can afford to forecast from them.
+    """
+    cumulative_mass = np.cumsum(points.masses(hyperparameters)[0])
+    levels = (np.arange(_FEW_POINTS) + 0.5) / _FEW_POINTS
+    return points.fractions[0, np.searchsorted(cumulative_mass, levels)]

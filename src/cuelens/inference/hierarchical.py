@@ -1,11 +1,16 @@
 """The posterior of one group's population and of each session in it, by importance sampling at both levels.
 
-Each session has its own points, moved in a few rounds to where its posterior lies. Reweighting them gives the
-likelihood of any population, whose own posterior is sampled from a t distribution around its mode.
+1. Find the population's mode. In each round, every session's points move to where its posterior lies.
+2. Draw populations from a t distribution around that mode. Weight each by its prior times its likelihood, over the
+   density that it was drawn from. These weighted draws are the population's posterior.
+3. Weight each session's points by Bayes' rule, averaged over those populations. That is the session's posterior.
+4. With few people the population is uncertain, and the points must also serve populations far from the mode. So fit
+   the t and the sessions' points to the weights of steps 2 and 3, and take those steps again.
+
+`importance_sampling.py` explains how points give a population's likelihood, and `population.py` defines fractions and
+hyperparameters. Nothing is random: all draws are evenly spread Sobol points.
 """
 
-from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,167 +19,142 @@ from scipy import special
 from cuelens.data.arrays import TrialArrays
 from cuelens.inference.engine import Engine
 from cuelens.inference.global_search import sobol
-from cuelens.inference.parallel import parallel_for
-from cuelens.inference.population import Population, quantiles, shapes, statistics
+from cuelens.inference.importance_sampling import Points, Sample, Sampler
+from cuelens.inference.population import Population, log_density, quantiles, widened_mixture
+from cuelens.inference.proposals import StudentT, effective_size, tempered
 
-_ROUNDS = 3
-_TAILS = 5  # degrees of freedom
-_DRAWS = (256, 256, 256, 512, 1024)  # of populations, in each round
-_FEW_SESSIONS = 100  # above this, one round is enough
+__all__ = ["Pooled", "effective_size", "pool", "weighted_quantiles"]
+
+# Points for each session. Sobol points are balanced only in powers of two.
+_POINTS_FOR_ONE_PARAMETER = 512
+_MOST_POINTS = 2048  # they double with each further parameter, up to this
+_POINTS_FOR_COSTLY_LEARNER = 128
+
+# How far each round of step 1 may move a hyperparameter. A move of 1 multiplies a spread or a mean's odds by e, which
+# the last round's points still cover. The final round goes farther, as no later one could finish its climb.
+_REACHES = (1.0, 1.0, 1.0, 1.5)
+
+# Populations drawn in step 2. The rounds that only adapt the proposals need fewer than the one that is reported.
+_ADAPTING_DRAWS = (256, 256, 256, 512)
+_FINAL_DRAWS = 1024
+_MANY_SESSIONS = 100  # above this, the population's posterior is near normal, and step 4 is not needed
+_DRAWS_FOR_MANY_SESSIONS = 256
+_NEGLIGIBLE_WEIGHT = 1e-3  # the most that the populations left out of step 3, to save time, can weigh together
+
+# A proposal that is too wide wastes a few points, but one that is too narrow gives wrong answers. So each has more
+# variance than the estimate that it is fitted to.
+_SESSION_INFLATION = 1.5  # a session's posterior is often skewed
+_POPULATION_INFLATION = 1.3  # less, as there are twice the dimensions, and the waste compounds over them
+_LOGIT_LIMITS = (-600, 30)  # not far past these, a fraction rounds to 0 or 1
 
 
 class Pooled(NamedTuple):
-    populations: np.ndarray  # draws × coordinates
-    population_weights: np.ndarray
-    places: np.ndarray  # sessions × points × free parameters
-    weights: np.ndarray  # sessions × points
+    """Weighted samples of a group's posterior, with k free parameters.
 
-
-@dataclass(frozen=True)
-class _Points:
-    """A population gives each of a session's points a mass, and its evidence is the mean likelihood by those masses.
-
-    The masses sum to 1, so that a narrow population gains nothing by sitting exactly on a point.
+    Attributes:
+        populations: Draws × 2k hyperparameters.
+        population_weights: The weight of each draw. They sum to 1.
+        places: Sessions × points × k fractions of each free parameter's range.
+        weights: Sessions × points. Each row sums to 1.
     """
 
+    populations: np.ndarray
+    population_weights: np.ndarray
     places: np.ndarray
-    statistics: np.ndarray
-    log_density: np.ndarray  # that the points were drawn from
-    likelihoods: np.ndarray  # relative to each session's best
-    counts: np.ndarray  # how much of a person each session is
-
-    def marginal(self, shapes: np.ndarray) -> tuple[float, np.ndarray]:
-        """For one population: the log marginal likelihood, and its gradient."""
-        masses = special.softmax(self.statistics @ shapes - self.log_density, axis=1)
-        evidence = (masses * self.likelihoods).sum(axis=1, keepdims=True)
-        shifts = masses * (self.likelihoods / evidence - 1)
-        return self.counts @ np.log(evidence[:, 0]), self.counts @ (shifts[:, None] @ self.statistics)[:, 0]
-
-    def reweighted(self, shapes: np.ndarray, beliefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each of many populations' log marginal likelihood, and the sessions' weights averaged by `beliefs`."""
-        evidence, weights = np.empty((len(self.counts), len(shapes))), np.empty(self.likelihoods.shape)
-
-        def work(first: int, stop: int) -> None:
-            for session in range(first, stop):
-                logs = shapes @ self.statistics[session].T - self.log_density[session]
-                masses = np.exp((logs - logs.max(axis=1, keepdims=True)).astype(np.float32).clip(-40, None))
-                totals = masses @ self.likelihoods[session].astype(np.float32)
-                evidence[session] = np.log(totals / masses.sum(axis=1))
-                weights[session] = (beliefs / totals).astype(np.float32) @ masses * self.likelihoods[session]
-
-        parallel_for(work, len(evidence), 5.0 * evidence.size * self.places.shape[1])
-        return self.counts @ evidence, weights
+    weights: np.ndarray
 
 
-def pool(engine: Engine, population: Population, arrays: TrialArrays, counts: np.ndarray) -> Pooled:
-    dimensions = len(population.free)
-    size = 128 if engine.costly else 256 * 2 ** min(dimensions, 3)
+def pool(engine: Engine, population: Population, arrays: TrialArrays, votes: np.ndarray) -> Pooled:
+    """Fit one group with partial pooling.
 
-    def points_at(places: np.ndarray, log_density: np.ndarray) -> _Points:
-        places = np.broadcast_to(places, (arrays.n_sessions, *places.shape[1:]))
-        nll = np.minimum(engine.likelihoods(arrays, population.values(places))[0], 1e9)
-        likelihoods = np.exp(np.maximum(nll.min(axis=1, keepdims=True) - nll, -40))
-        return _Points(places, statistics(places), np.broadcast_to(log_density, nll.shape), likelihoods, counts)
+    Args:
+        engine: The learner on its deck.
+        population: Its free parameters, of which there is at least one, and their prior.
+        arrays: The group's sessions.
+        votes: How much each session counts towards the population, above 0 and at most 1.
+    """
+    sampler = Sampler(engine, population, arrays, votes)
+    levels = sobol(_points_per_session(engine, population), len(population.free))
+    sample = sampler.run(Points.from_population(population.wide, levels))
+    mode, sample = sampler.find_mode(sample, _REACHES, _points_for_mode)
+    proposal = StudentT(mode[None], sampler.laplace_covariance(sample, mode)[None])
 
-    def moved(points: _Points, weights: np.ndarray, predictive: np.ndarray) -> _Points:
-        around = _moments(special.logit(points.places), _tempered(weights, 8 * dimensions), 1.5)
-        return points_at(*_propose(*around, predictive, size))
-
-    mode, first = population.wide, quantiles(population.wide, sobol(size, dimensions))[None]
-    points = points_at(first, statistics(first) @ shapes(mode))
-    for _ in range(_ROUNDS):
-        mode = population.most_probable(points.marginal, mode, 1.0)
-        points = moved(points, points.reweighted(shapes(mode[None]), np.ones(1))[1], _widened(mode[None], np.ones(1)))
-    mode = population.most_probable(points.marginal, mode, 1.5)
-
-    # With few people the population is uncertain, and their points must also serve those far from the mode.
-    centre, covariance = mode[None], _curvature(population, points, mode)[None]
-    schedule = _DRAWS if arrays.n_sessions <= _FEW_SESSIONS else _DRAWS[:1]
-    for done, draws in enumerate(schedule, 1):
-        populations = _student(centre, covariance, draws)[0]
-        logs = points.reweighted(shapes(populations), np.zeros(draws))[0] + population.log_prior(populations)
-        beliefs = special.softmax(logs - _student_density(centre, covariance, populations[None])[0])
-        broad = beliefs if done == len(schedule) else _tempered(beliefs[None], 16 * dimensions)[0]
-        weights = points.reweighted(shapes(populations[broad > 1e-3 / draws]), broad[broad > 1e-3 / draws])[1]
-        weights /= weights.sum(axis=1, keepdims=True)
-        if done < len(schedule):
-            centre, covariance = _moments(populations[None], broad[None], 1.3)
-            points = moved(points, weights, _widened(populations, broad))
-    return Pooled(populations, beliefs, points.places, weights)
+    n_draws = _DRAWS_FOR_MANY_SESSIONS
+    if arrays.n_sessions <= _MANY_SESSIONS:
+        proposal, sample = _adapt(sampler, proposal, sample)
+        n_draws = _FINAL_DRAWS
+    draws, weights = _draw_populations(population, proposal, sample, n_draws)
+    return Pooled(draws, weights, sample.points.fractions, _session_posteriors(sample, draws, weights))
 
 
-def _curvature(population: Population, points: _Points, mode: np.ndarray) -> np.ndarray:
-    """Laplace's covariance of the population's coordinates, at most about that of their prior."""
-    slopes = [population.posterior(points.marginal, mode + step)[1] for step in 1e-4 * np.eye(len(mode))]
-    hessian = (np.array(slopes) - population.posterior(points.marginal, mode)[1]) / 1e-4
-    curvatures, directions = np.linalg.eigh((hessian + hessian.T) / 2)
-    return directions / np.maximum(curvatures, 0.4) @ directions.T
+def _points_per_session(engine: Engine, population: Population) -> int:
+    if engine.costly:
+        return _POINTS_FOR_COSTLY_LEARNER
+    return min(_POINTS_FOR_ONE_PARAMETER * 2 ** (len(population.free) - 1), _MOST_POINTS)
 
 
-def _widened(populations: np.ndarray, beliefs: np.ndarray) -> np.ndarray:
-    """One population that is somewhat wider than the mixture of these."""
-    logits, spreads = np.split(populations, 2, axis=1)
-    variance = beliefs @ (np.exp(2 * spreads) + (logits - beliefs @ logits) ** 2)
-    return np.append(beliefs @ logits, np.log(1.5 * variance) / 2)
+def _draw_populations(
+    population: Population, proposal: StudentT, sample: Sample, n_draws: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Step 2: draws × 2k hyperparameters, and their importance weights."""
+    draws = proposal.draw(n_draws)[0]
+    log_posterior = sample.log_likelihoods(draws) + population.log_prior(draws)
+    log_proposal = proposal.log_density(draws[None])[0]
+    return draws, special.softmax(log_posterior - log_proposal)
 
 
-def effective_size(weights: np.ndarray) -> np.ndarray:
-    return 1 / (weights**2).sum(axis=-1)
+def _session_posteriors(sample: Sample, draws: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Step 3: sessions × points weights."""
+    matters = weights > _NEGLIGIBLE_WEIGHT / len(draws)
+    return sample.session_posteriors(draws[matters], weights[matters])
+
+
+def _adapt(sampler: Sampler, proposal: StudentT, sample: Sample) -> tuple[StudentT, Sample]:
+    """Step 4: a proposal of populations, and points for each session, that cover the whole posterior."""
+    for n_draws in _ADAPTING_DRAWS:
+        draws, weights = _draw_populations(sampler.population, proposal, sample, n_draws)
+        weights = tempered(weights, dimensions=draws.shape[1])
+        proposal = StudentT.fit(draws[None], weights[None], _POPULATION_INFLATION)
+        sample = sampler.run(_next_points(sample, draws, weights))
+    return proposal, sample
+
+
+def _points_for_mode(sample: Sample, mode: np.ndarray) -> Points:
+    """Step 1's new points, which need only serve the one population at the mode."""
+    return _next_points(sample, mode[None], np.ones(1))
+
+
+def _next_points(sample: Sample, draws: np.ndarray, weights: np.ndarray) -> Points:
+    """New points for each session, given weighted draws of the population.
+
+    Half come from a t around the session's posterior. The other half come from the population itself, whose tails
+    a t can miss, and which is all that there is to go by when a session says little.
+    """
+    _, n_points, dimensions = sample.points.fractions.shape
+    posteriors = tempered(_session_posteriors(sample, draws, weights), dimensions)
+    session_t = StudentT.fit(special.logit(sample.points.fractions), posteriors, _SESSION_INFLATION)
+    from_sessions = special.expit(session_t.draw(n_points // 2).clip(*_LOGIT_LIMITS))
+
+    broad_population = widened_mixture(draws, weights, _SESSION_INFLATION)
+    from_population = quantiles(broad_population, sobol(n_points // 2, dimensions))
+    fractions = np.concatenate([from_sessions, np.broadcast_to(from_population, from_sessions.shape)], axis=1)
+
+    # Every point counts as a draw from the even mixture of the two. The factor of ½ cancels in the masses.
+    log_proposal = np.logaddexp(
+        session_t.log_density(special.logit(fractions)),
+        log_density(broad_population, fractions),
+    )
+    return Points(fractions, log_proposal)
 
 
 def weighted_quantiles(values: np.ndarray, weights: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    order = np.argsort(values)
-    return np.interp(levels, np.cumsum(weights[order]) - weights[order] / 2, values[order])
+    """The quantiles of a weighted sample, interpolated with each value at the middle of its weight.
 
-
-def _tempered(weights: np.ndarray, enough: int) -> np.ndarray:
-    """Flatten any row of weights that rests on too few points to give a covariance."""
-    for _ in range(12):
-        thin = effective_size(weights) < enough
-        if not thin.any():
-            break
-        weights = np.where(thin[:, None], weights**0.7, weights)
-        weights /= weights.sum(axis=1, keepdims=True)
-    return weights
-
-
-def _moments(points: np.ndarray, weights: np.ndarray, inflation: float) -> tuple[np.ndarray, np.ndarray]:
-    mean = (weights[:, None] @ points)[:, 0]
-    centred = points - mean[:, None]
-    return mean, inflation * (centred * weights[..., None]).transpose(0, 2, 1) @ centred + 1e-6 * np.eye(
-        points.shape[2]
-    )
-
-
-def _propose(
-    centres: np.ndarray, covariances: np.ndarray, population: np.ndarray, size: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each session's places, and the log density of their logits.
-
-    Half come from a t around the session's posterior, and half from the population, whose tails a t can miss.
+    Args:
+        values: One for each point.
+        weights: One for each point. They sum to 1.
+        levels: The cumulative probabilities wanted.
     """
-    own = special.expit(_student(centres, covariances, size // 2).clip(-600, 30))
-    common = quantiles(population, sobol(size // 2, centres.shape[1]))
-    places, both = np.concatenate([own, np.broadcast_to(common, own.shape)], axis=1), shapes(population)
-    in_population = statistics(places) @ both - special.betaln(*both.reshape(2, -1)).sum()
-    return places, np.logaddexp(_student_density(centres, covariances, special.logit(places)), in_population)
-
-
-def _student(centres: np.ndarray, covariances: np.ndarray, size: int) -> np.ndarray:
-    """Evenly spread points of a multivariate t, for each centre."""
-    return centres[:, None] + _standard_student(size, centres.shape[1]) @ np.linalg.cholesky(covariances).transpose(
-        0, 2, 1
-    )
-
-
-def _student_density(centres: np.ndarray, covariances: np.ndarray, points: np.ndarray) -> np.ndarray:
-    centred, half = points - centres[:, None], (_TAILS + centres.shape[1]) / 2
-    constant = special.gammaln(half) - special.gammaln(_TAILS / 2) - centres.shape[1] / 2 * np.log(_TAILS * np.pi)
-    distances = (centred @ np.linalg.inv(covariances) * centred).sum(axis=2)
-    return constant - np.linalg.slogdet(covariances)[1][:, None] / 2 - half * np.log1p(distances / _TAILS)
-
-
-@cache
-def _standard_student(size: int, dimensions: int) -> np.ndarray:
-    levels = sobol(size, dimensions + 1)
-    return special.ndtri(levels[:, :-1]) / np.sqrt(special.chdtri(_TAILS, levels[:, -1:]) / _TAILS)
+    order = np.argsort(values)
+    midpoints = np.cumsum(weights[order]) - weights[order] / 2
+    return np.interp(levels, midpoints, values[order])

@@ -1,121 +1,183 @@
-"""A population of people: each parameter has a beta distribution between its bounds.
+"""A population of people, in which each parameter of a learner has a beta distribution between its bounds.
 
-Its coordinates are, for each parameter, the logit of its mean and then the log of its spread, √(1/a + 1/b) for shapes
-a and b, which is about the SD of its logit. Both have weak normal priors, centred on the parameter's typical value.
+With k free parameters, three kinds of array describe it:
+
+- *Fractions* (… × k) are one person's parameters, from 0 at the lower bound to 1 at the upper.
+- *Shapes* (… × 2k) are the beta distributions' own parameters: every a, then every b.
+- *Hyperparameters* (… × 2k) are the shapes on an unbounded scale: the logit of every mean, then the log of every
+  spread. The spread is √(1/a + 1/b), which is about the SD of the fraction's logit.
+
+The hyperparameters have weak normal priors, centred on each parameter's typical value.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from cuelens.models.learner import Learner
 
-_PRIOR_SPREAD, _PRIOR_SDS = 0.7, (1.5, 0.8)
-_WIDE_SPREAD = 1.1  # of the first points tried
-_EDGE = 1e-12
+# The prior, as the manual states it in docs/models.md.
+_PRIOR_SD_OF_LOGIT_MEAN = 1.5  # 95% of it spans odds from a twentieth of the typical value's to twenty times them
+_PRIOR_SPREAD = 0.7  # people typically differ by a factor of two in those odds
+_PRIOR_SD_OF_LOG_SPREAD = 0.8  # 95% of it spans spreads from 0.15 to 3.4
+
+_WIDE_SPREAD = 1.1  # above the prior's, so that the first points tried reach unusual people too
+_QUANTILE_KNOTS = np.linspace(-9, 9, 73)  # logits of probabilities, out to about one in 8,000
+_EDGE = 1e-12  # keeps a fraction off 0 and 1, where its logit is infinite
+
+
+class Prior(NamedTuple):
+    """Independent normal priors. Each field has an entry for each hyperparameter."""
+
+    centre: np.ndarray
+    sd: np.ndarray
 
 
 @dataclass(frozen=True)
 class Population:
-    """`places` are values of the free parameters, from 0 at the lower bound to 1 at the upper."""
+    """Which of a learner's parameters vary between people, and what is believed of them before any data.
+
+    Attributes:
+        learner: The model of each person.
+        modes: For each parameter in `learner.ranges`, its fixed value, or text if it is free.
+    """
 
     learner: Learner
-    modes: tuple[float | str, ...]  # of each parameter: its fixed value, or text if it is free
+    modes: tuple[float | str, ...]
 
     @cached_property
     def free(self) -> list[int]:
-        return [parameter for parameter, mode in enumerate(self.modes) if isinstance(mode, str)]
+        """The positions in `learner.ranges` of the parameters that vary."""
+        return [position for position, mode in enumerate(self.modes) if isinstance(mode, str)]
 
     @cached_property
     def names(self) -> list[str]:
-        return [list(self.learner.ranges)[parameter] for parameter in self.free]
+        """The names of the parameters that vary."""
+        names = list(self.learner.ranges)
+        return [names[position] for position in self.free]
 
     @cached_property
-    def _ranges(self) -> np.ndarray:
-        """The lower bounds, the widths and the typical values."""
-        ranges = [self.learner.ranges[name] for name in self.names]
-        return np.array([[each.low, each.high - each.low, each.centre] for each in ranges]).reshape(-1, 3).T
+    def _lows(self) -> np.ndarray:
+        return np.array([self.learner.ranges[name].low for name in self.names])
 
     @cached_property
-    def prior(self) -> tuple[np.ndarray, np.ndarray]:
-        """The centre and the SD of each coordinate."""
-        low, width, typical = self._ranges
-        centre = np.append(special.logit((typical - low) / width), np.full(len(low), np.log(_PRIOR_SPREAD)))
-        return centre, np.repeat(_PRIOR_SDS, len(low))
+    def _widths(self) -> np.ndarray:
+        return np.array([self.learner.ranges[name].high for name in self.names]) - self._lows
+
+    @cached_property
+    def prior(self) -> Prior:
+        """The prior of the hyperparameters."""
+        sd = np.repeat([_PRIOR_SD_OF_LOGIT_MEAN, _PRIOR_SD_OF_LOG_SPREAD], len(self.free))
+        return Prior(centre=self._around_typical_values(_PRIOR_SPREAD), sd=sd)
 
     @property
     def wide(self) -> np.ndarray:
-        return np.append(self.prior[0][: len(self.free)], np.full(len(self.free), np.log(_WIDE_SPREAD)))
+        """The hyperparameters that a search starts from: the typical values, with people far apart."""
+        return self._around_typical_values(_WIDE_SPREAD)
 
-    def log_prior(self, coordinates: np.ndarray) -> np.ndarray:
-        return -0.5 * (((coordinates - self.prior[0]) / self.prior[1]) ** 2).sum(axis=-1)
+    def _around_typical_values(self, spread: float) -> np.ndarray:
+        typical = np.array([self.learner.ranges[name].centre for name in self.names])
+        logit_means = special.logit((typical - self._lows) / self._widths)
+        return np.append(logit_means, np.full(len(self.free), np.log(spread)))
 
-    def values(self, places: np.ndarray) -> np.ndarray:
-        """The values of all the learner's parameters."""
-        values = np.empty((*places.shape[:-1], len(self.modes)))
-        values[:] = [0.0 if isinstance(mode, str) else mode for mode in self.modes]
-        values[..., self.free] = self._ranges[0] + self._ranges[1] * places
+    def log_prior(self, hyperparameters: np.ndarray) -> np.ndarray:
+        """The log prior density, up to a constant, of each row of … × 2k hyperparameters."""
+        z = (hyperparameters - self.prior.centre) / self.prior.sd
+        return -0.5 * (z**2).sum(axis=-1)
+
+    def log_prior_gradient(self, hyperparameters: np.ndarray) -> np.ndarray:
+        """The derivative of `log_prior` by each hyperparameter."""
+        return (self.prior.centre - hyperparameters) / self.prior.sd**2
+
+    def values(self, fractions: np.ndarray) -> np.ndarray:
+        """Turn … × k fractions into … × parameters values in the learner's units, the fixed ones included."""
+        values = np.empty((*fractions.shape[:-1], len(self.modes)))
+        values[:] = [np.nan if isinstance(mode, str) else mode for mode in self.modes]
+        values[..., self.free] = self._lows + self._widths * fractions
         return values
 
-    def moments(self, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the SD of each free parameter, in its own units."""
-        a, b = np.split(shapes(coordinates), 2, axis=-1)
-        return self._ranges[0] + self._ranges[1] * a / (a + b), self._ranges[1] * np.sqrt(a * b / (a + b + 1)) / (a + b)
-
-    def posterior(
-        self, marginal: Callable[[np.ndarray], tuple[float, np.ndarray]], coordinates: np.ndarray
-    ) -> tuple[float, np.ndarray]:
-        """The negative log posterior and its gradient. `marginal` gives a log likelihood and its own, by shape."""
-        both, mean = shapes(coordinates), special.expit(coordinates[: len(self.free)])
-        value, slope = marginal(both)
-        by_a, by_b = (slope * both).reshape(2, -1)
-        gradient = np.append(by_a * mean - by_b * (1 - mean), -2 * (by_a + by_b))
-        return -value - float(self.log_prior(coordinates)), (coordinates - self.prior[0]) / self.prior[
-            1
-        ] ** 2 - gradient
-
-    def most_probable(
-        self, marginal: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, reach: float
-    ) -> np.ndarray:
-        """The mode, within `reach` of `start`: farther away, the points that stand for each person would mislead."""
-        box = np.column_stack([start - reach, start + reach])
-        return optimize.minimize(
-            lambda at: self.posterior(marginal, at),
-            start,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=box,
-            options={"ftol": 1e-8},
-        ).x
+    def moments(self, hyperparameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the SD of each free parameter in its own units, both … × k, from … × 2k hyperparameters."""
+        a, b = _halves(to_shapes(hyperparameters))
+        mean = a / (a + b)
+        sd = np.sqrt(a * b / (a + b + 1)) / (a + b)
+        return self._lows + self._widths * mean, self._widths * sd
 
 
-def shapes(coordinates: np.ndarray) -> np.ndarray:
-    """Each parameter's a, then each one's b."""
-    count = coordinates.shape[-1] // 2
-    odds, precision = np.exp(coordinates[..., :count]), np.exp(-2 * coordinates[..., count:])
+def to_shapes(hyperparameters: np.ndarray) -> np.ndarray:
+    """The … × 2k shapes of … × 2k hyperparameters: a = 1 / (spread² (1 − mean)), and b = 1 / (spread² mean)."""
+    logit_means, log_spreads = _halves(hyperparameters)
+    odds = np.exp(logit_means)
+    precision = np.exp(-2 * log_spreads)
     return np.concatenate([precision * (1 + odds), precision * (1 + 1 / odds)], axis=-1)
 
 
-def statistics(places: np.ndarray) -> np.ndarray:
-    """What the shapes multiply in the log density of the places' logits."""
-    return np.concatenate([np.log(places), np.log1p(-places)], axis=-1)
+def gradient_by_hyperparameters(hyperparameters: np.ndarray, by_shapes: np.ndarray) -> np.ndarray:
+    """The chain rule through `to_shapes`: from a gradient by 2k shapes to one by their 2k hyperparameters."""
+    logit_means, _ = _halves(hyperparameters)
+    means = special.expit(logit_means)
+    by_log_a, by_log_b = _halves(by_shapes * to_shapes(hyperparameters))
+    by_logit_mean = by_log_a * means - by_log_b * (1 - means)
+    by_log_spread = -2 * (by_log_a + by_log_b)
+    return np.append(by_logit_mean, by_log_spread)
 
 
-def quantiles(coordinates: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """The places at points × parameters cumulative probabilities. Interpolation is far faster than the inverse."""
-    knots = np.linspace(-9, 9, 73)
-    a, b = shapes(coordinates).reshape(2, -1, 1)
-    logits = special.logit(special.betaincinv(a, b, special.expit(knots)).clip(_EDGE, 1 - _EDGE))
-    return special.expit(
-        np.array([np.interp(special.logit(own), knots, table) for own, table in zip(levels.T, logits)]).T
-    )
+def sufficient_statistics(fractions: np.ndarray) -> np.ndarray:
+    """Every log x, then every log(1 − x): what the shapes multiply in `log_density`. From … × k to … × 2k."""
+    return np.concatenate([np.log(fractions), np.log1p(-fractions)], axis=-1)
+
+
+def log_density(hyperparameters: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    """One population's log density at each row of … × k fractions, on the scale of their logits.
+
+    If x is beta, its logit has the density xᵃ (1 − x)ᵇ / B(a, b).
+    """
+    shapes = to_shapes(hyperparameters)
+    a, b = _halves(shapes)
+    return sufficient_statistics(fractions) @ shapes - special.betaln(a, b).sum()
+
+
+def quantiles(hyperparameters: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """One population's fractions at points × k cumulative probabilities. Uniform levels give a sample of people."""
+    # The beta's inverse is slow, but nearly straight between logits, so it is tabulated and interpolated.
+    a, b = _halves(to_shapes(hyperparameters))
+    tables = special.betaincinv(a[:, None], b[:, None], special.expit(_QUANTILE_KNOTS))
+    tables = special.logit(tables.clip(_EDGE, 1 - _EDGE))
+    logits = [np.interp(special.logit(column), _QUANTILE_KNOTS, table) for column, table in zip(levels.T, tables)]
+    return special.expit(np.column_stack(logits))
+
+
+def widened_mixture(hyperparameters: np.ndarray, weights: np.ndarray, inflation: float) -> np.ndarray:
+    """One population that covers a mixture of several.
+
+    Args:
+        hyperparameters: Populations × 2k.
+        weights: Each population's share of the mixture. They sum to 1.
+        inflation: What to multiply the mixture's variance by, on the logit scale.
+
+    Returns:
+        2k hyperparameters.
+    """
+    logit_means, log_spreads = _halves(hyperparameters)
+    centre = weights @ logit_means
+    within = np.exp(2 * log_spreads)
+    between = (logit_means - centre) ** 2
+    variance = inflation * (weights @ (within + between))
+    return np.append(centre, np.log(variance) / 2)
 
 
 def beta_shape(mean: float, sd: float, low: float, high: float) -> tuple[float, float]:
-    """The two shapes of the beta distribution between the bounds that has this mean and SD."""
-    centre, variance = (mean - low) / (high - low), (sd / (high - low)) ** 2
-    concentration = centre * (1 - centre) / variance - 1
-    return centre * concentration, (1 - centre) * concentration
+    """The shapes a and b of the beta distribution between `low` and `high` that has this mean and SD."""
+    fraction = (mean - low) / (high - low)
+    variance = (sd / (high - low)) ** 2
+    concentration = fraction * (1 - fraction) / variance - 1
+    return fraction * concentration, (1 - fraction) * concentration
+
+
+def _halves(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the last k columns of … × 2k shapes or hyperparameters."""
+    k = array.shape[-1] // 2
+    return array[..., :k], array[..., k:]
