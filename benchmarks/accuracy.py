@@ -8,7 +8,7 @@ from benchmarks.measure import AMNESIA, header, row
 from cuelens.inference import strategy_chain
 from cuelens.models.catalogue import LEARNERS
 from cuelens.models.strategies import derive_strategies
-from cuelens.papers.monte_carlo import switching_series
+from cuelens.planning.switch_recovery import switching_series
 
 
 def show(table):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import cuelens as cl
 from cuelens.inference import strategy_chain
-from cuelens.papers.monte_carlo import switching_series
+from cuelens.planning.switch_recovery import switching_series
 
 
 def every_path(study, found, consistency, switch_rate):

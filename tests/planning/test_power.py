@@ -75,3 +75,27 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_single_process_result():
     pd.testing.assert_frame_equal(recovered, cl.recover("delta", 20).estimates, check_exact=True)
     assert killed.is_set()
     pd.testing.assert_frame_equal(found, expected, check_exact=True)
+
+
+def test_the_interval_is_jeffreys_and_reaches_a_power_of_none_or_all():
+    apart = {"a": {"rate": (0.01, 0.005)}, "b": {"rate": (0.6, 0.1)}}
+    table = cl.power(groups=apart, sizes=[2, 40], runs=50).table.set_index(["n", "test"])
+    # Two people a group can never differ by ranks, and forty of these always do.
+    assert list(table.loc[(4, "rate"), ["power", "low"]]) == [0, 0]
+    assert list(table.loc[(80, "rate"), ["power", "high"]]) == [1, 1]
+    assert table["power"].between(0.1, 0.9).any()
+    posterior = stats.beta(50 * table["power"] + 0.5, 50 * (1 - table["power"]) + 0.5)
+    assert posterior.cdf(table["low"])[table["power"] > 0] == pytest.approx(0.025)
+    assert posterior.cdf(table["high"])[table["power"] < 1] == pytest.approx(0.975)
+
+
+def test_switches_are_tested_only_in_sessions_that_hold_two_windows():
+    table = cl.power(groups=GROUPS, sizes=[4], trials=[35, 36], runs=5).table
+    assert list(table.query("test == 'switches'")["trials"]) == [36]
+
+
+def test_the_notes_say_what_the_figures_rest_on_and_warn_if_nobody_differs():
+    alike = repr(cl.power(groups={"a": {"rate": 0.1}, "b": {"rate": 0.2}}, sizes=[4], runs=7, alpha=0.01))
+    assert "7 simulated studies of the delta model, tested two-sided at α = 0.01." in alike
+    assert "No SD was given" in alike
+    assert "No SD was given" not in repr(cl.power(groups=GROUPS, sizes=[4], runs=7))

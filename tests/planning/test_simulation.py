@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 import pytest
 from support import GROUPS, same_trials
@@ -40,3 +43,23 @@ def test_a_follower_comes_with_the_true_strategy_of_each_trial():
         (late["response"] == "rain") == (late["card4"] == 1)
     ).all()
     assert list(study.truth["switches"]) == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda clinic: cl.simulate("delta", 1, trials=1),
+        lambda clinic: cl.simulate("delta", (7, 4), groups=GROUPS, sessions=11, trials=70, missed=0.3, ratings=True),
+        lambda clinic: cl.simulate("switching", 3, groups={2: {}, 1: {}}, task=clinic, sessions=2, ratings=True),
+        lambda clinic: cl.simulate({21: "perfect"}, 2, trials=450, missed=0.99),
+    ],
+    ids=["one trial", "sessions and ratings", "own task and numbered groups", "script"],
+)
+def test_the_checks_that_a_simulated_study_skips_would_change_nothing(make, clinic):
+    study = make(clinic)
+    checked = replace(study)
+    for table in ("trials", "participants", "ratings", "sessions"):
+        pd.testing.assert_frame_equal(getattr(study, table), getattr(checked, table))
+    for ours, theirs in zip(study.arrays, checked.arrays, strict=True):
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+    assert checked.account == study.account

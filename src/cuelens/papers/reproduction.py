@@ -1,6 +1,8 @@
 """Do the two papers' printed numbers follow from their data and their methods?"""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,78 +13,121 @@ from cuelens.io.task_file import read_toml
 from cuelens.papers import recomputing
 from cuelens.papers.authors_data import read_published
 from cuelens.papers.monte_carlo import MonteCarlo, monte_carlo
-from cuelens.report.view import PUBLISHED, Drawing
 
-AGREES, DIFFERS, NOT_PUBLIC, NOT_COMPUTED = "agrees", "differs", "not public", "not computed"
-_PAPERS = {"S08": "Speekenbrink et al. (2008)", "M06": "Meeter et al. (2006)"}
-_OPTIMISER = 0.03  # how far two searches for one −log L may end apart
+PAPERS = {"S08": "Speekenbrink et al. (2008)", "M06": "Meeter et al. (2006)"}
+AGREES = "agrees"
+DIFFERS = "differs"
+NOT_PUBLIC = "not public"
+NOT_COMPUTED = "not computed"
+_HALF_A_DIGIT = 0.5001  # just over, so that a value on the boundary agrees whichever way it was rounded
+_OPTIMISER_TOLERANCE = 0.03  # how far two searches for one −log L may end apart
+_MOST_SOURCES_NAMED = 3
 
 
 class Reproduction(Result):
+    """The papers' printed numbers beside ours.
+
+    Attributes:
+        claims: A row for each printed number, with our value, a status and any explanation.
+        disagreements: The claims whose status is "differs".
+        readings: How well each reading of Meeter et al.'s search finds switches.
+        clusters: Their Table 2, with the AIC margin and without.
+        simulations: All of their simulations.
+    """
+
     claims: pd.DataFrame
     disagreements: pd.DataFrame
-    readings: pd.DataFrame  # of the search for switches
-    clusters: pd.DataFrame  # Table 2, with the AIC margin and without
+    readings: pd.DataFrame
+    clusters: pd.DataFrame
     simulations: MonteCarlo
-    title = "The two papers, recomputed"
-    shown = ("disagreements", "readings", "clusters", "claims")
-
-    def findings(self) -> list[str]:
-        lines = []
-        for paper, own in self.claims.groupby("paper", sort=False):
-            counts = own["status"].value_counts().reindex([AGREES, DIFFERS, NOT_PUBLIC, NOT_COMPUTED], fill_value=0)
-            line = (
-                f"{_PAPERS[paper]}, {paper}: {counts[AGREES]} numbers agree, {counts[DIFFERS]} differ, "
-                f"and {counts[NOT_PUBLIC]} need data that are not public."
-            )
-            lines.append(line + f" These data cannot give {counts[NOT_COMPUTED]} more." * bool(counts[NOT_COMPUTED]))
-        return lines
-
-    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        return self.simulations.drawings()
 
 
 def reproduce(data: Study | str | Path | None = None, *, runs: int = 20_000, seed: int = 0) -> Reproduction:
     """Recompute every number that the public trials or a simulation can check.
 
-    `data` is the authors' WPT.rda, a tidy file or a study. Without it, the authors' file is downloaded once.
+    Args:
+        data: The authors' WPT.rda, a tidy file or a study. By default, the authors' file is downloaded once.
+        runs: The number of series in each simulation.
+        seed: The same seed gives the same simulations.
     """
     simulations = monte_carlo(runs=runs, seed=seed)
     study = data if isinstance(data, Study) else read_published(data)
-    printed = read_toml(Path(__file__).with_name("claims.toml"))
-    ours, rows = recomputing.speekenbrink(study) | recomputing.meeter(simulations), []
-    for paper in _PAPERS:
-        for claim, entry in printed[paper].items():
-            text, cause, series = (*entry, 0)[:3] if isinstance(entry, list) else (entry, "", 0)
-            value = float(ours.get(claim, np.nan))
-            if np.isnan(value):
-                status, note = NOT_COMPUTED, "These data lack the groups or the trials for it."
-            elif abs(value - float(text)) <= _tolerance(claim, str(text), value, series):
-                status, note = AGREES, "Within the sampling error of the paper's simulation." * bool(series)
-            else:
-                status, note = (
-                    DIFFERS,
-                    printed["causes"].get(cause, cause)
-                    or "It agrees on the authors' data, so these data probably differ.",
-                )
-            rows.append((paper, claim, float(text), value, status, note))
-        rows += [
-            (paper, claim, float(text), np.nan, NOT_PUBLIC, "") for claim, text in printed["not_public"][paper].items()
-        ]
-    claims = pd.DataFrame(rows, columns=["paper", "claim", "printed", "ours", "status", "note"])
-    differing = claims[claims["status"] == DIFFERS].drop(columns="status").reset_index(drop=True)
-    source = " ".join(
-        [*study.describe()[:2], *(f"{name}: SHA-256 {digest}." for name, digest in list(study.sources.items())[:3])]
-    )
+    claims = _claims_table(recomputing.speekenbrink(study) | recomputing.meeter(simulations))
+    disagreements = claims[claims["status"] == DIFFERS].drop(columns="status").reset_index(drop=True)
     return Reproduction(
-        claims, differing, simulations.switches, simulations.clusters, simulations, notes=(PUBLISHED, source)
+        claims=claims,
+        disagreements=disagreements,
+        readings=simulations.switches,
+        clusters=simulations.clusters,
+        simulations=simulations,
+        notes=(_provenance(study),),
+        as_published=True,
     )
 
 
-def _tolerance(claim: str, printed: str, ours: float, series: int) -> float:
-    """Half of the last digit printed, plus two standard errors of a simulation of the paper's size."""
-    rounding = 0.5001 * 10.0 ** -len(printed.partition(".")[2])
-    if series:
-        whole = 100 if "percent" in claim else 1
-        return rounding + 2 * np.sqrt(ours * (whole - ours) / series)
-    return _OPTIMISER if "-log L" in claim else rounding
+@dataclass(frozen=True)
+class _Claim:
+    """A number in a paper.
+
+    Attributes:
+        label: What it is.
+        printed: Its digits, as they were printed.
+        cause: Why ours differs on the authors' own data, if it does.
+        series: For a simulated share, about how many series it rests on.
+    """
+
+    label: str
+    printed: str
+    cause: str | None = None
+    series: int | None = None
+
+    @classmethod
+    def of(cls, label: str, entry: str | dict[str, Any], common_causes: dict[str, str]) -> "_Claim":
+        """Read an entry of claims.toml."""
+        if isinstance(entry, str):
+            return cls(label, entry)
+        cause = common_causes.get(entry["cause"], entry["cause"])
+        return cls(label, entry["printed"], cause, entry.get("series"))
+
+    def judge(self, ours: float) -> tuple[str, str]:
+        """The claim's status, given our value, and a note on it."""
+        if np.isnan(ours):
+            return NOT_COMPUTED, "These data lack the groups or the trials for it."
+        if abs(ours - float(self.printed)) > self._tolerance(ours):
+            return DIFFERS, self.cause or "It agrees on the authors' data, so these data probably differ."
+        if self.series:
+            return AGREES, "Within the sampling error of the paper's simulation."
+        return AGREES, ""
+
+    def _tolerance(self, ours: float) -> float:
+        """Half of the last digit printed, plus two standard errors of a simulation of the paper's size."""
+        if "-log L" in self.label:
+            return _OPTIMISER_TOLERANCE
+        _, _, decimals = self.printed.partition(".")
+        rounding = _HALF_A_DIGIT * 10.0 ** -len(decimals)
+        if self.series is None:
+            return rounding
+        whole = 100 if "percent" in self.label else 1
+        return rounding + 2 * np.sqrt(ours * (whole - ours) / self.series)
+
+
+def _claims_table(our_values: dict[str, float]) -> pd.DataFrame:
+    """Every claim of claims.toml, judged against our value under the same label."""
+    entries = read_toml(Path(__file__).with_name("claims.toml"))
+    rows = []
+    for paper in PAPERS:
+        for label, entry in entries[paper].items():
+            claim = _Claim.of(label, entry, entries["causes"])
+            ours = float(our_values.get(label, np.nan))
+            status, note = claim.judge(ours)
+            rows.append((paper, label, float(claim.printed), ours, status, note))
+        for label, printed in entries["not_public"][paper].items():
+            rows.append((paper, label, float(printed), np.nan, NOT_PUBLIC, ""))
+    return pd.DataFrame(rows, columns=["paper", "claim", "printed", "ours", "status", "note"])
+
+
+def _provenance(study: Study) -> str:
+    """Which data were used: their size, their groups, and the hashes of their files."""
+    size, groups, *_ = study.describe()
+    hashes = [f"{name}: SHA-256 {digest}." for name, digest in study.sources.items()]
+    return " ".join([size, groups, *hashes[:_MOST_SOURCES_NAMED]])

@@ -1,31 +1,43 @@
-"""Simulated participants: what they do, and how their parameters are spread."""
+"""Simulated participants: the model that they follow, their parameters, and their responses."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from cuelens.data.arrays import TrialArrays
 from cuelens.data.task import Task
-from cuelens.errors import InputError, check_choice, check_count, check_number
+from cuelens.errors import InputError, check_choice, check_count
 from cuelens.inference.engine import Engine
-from cuelens.inference.population import beta_shape
 from cuelens.inference.simulate_trials import follow, switching_path
 from cuelens.models.catalogue import LEARNERS, find_learner
 from cuelens.models.learner import Learner, Parameter
 from cuelens.models.strategies import CONSISTENCY, RANDOM, Strategies, derive_strategies
 from cuelens.models.switching import SWITCHING
+from cuelens.planning.traits import Spread, Trait, Traits, check_trait, draw_values
 
-Model = str | Learner | Mapping[int, str]
-Spread = float | tuple[float, float]  # everyone's value, or a mean and an SD
-Traits = dict[str, tuple[float, float]]
+Model = str | Learner | Mapping[int, str]  # a learner, a strategy's name, or a script
+
+
+class Behaviour(NamedTuple):
+    """What simulated people did."""
+
+    arrays: TrialArrays  # the trials, with their responses
+    strategy: np.ndarray | None  # on each trial, as a place in `Strategies.names`; None for a gradual learner
 
 
 @dataclass(frozen=True)
 class Agent:
-    """A learner, or a follower of strategies: `script` gives the strategy from each of some trials on."""
+    """A kind of simulated participant: a learner, or a follower of strategies.
+
+    Attributes:
+        task: The deck that they are tested on.
+        learner: Their model. For any follower of strategies it is the switching learner.
+        script: The strategy that begins on each of some trials, in order, from trial 1. Without one, a follower
+            switches at random.
+    """
 
     task: Task
     learner: Learner
@@ -33,16 +45,18 @@ class Agent:
 
     @classmethod
     def of(cls, model: Model, task: Task) -> "Agent":
-        names = derive_strategies(task).names
+        """Check a user's model. Someone with a script guesses until its first strategy begins."""
         if isinstance(model, Learner) or (isinstance(model, str) and model in LEARNERS):
             return cls(task, find_learner(model))
+        strategy_names = derive_strategies(task).names
         if not isinstance(model, Mapping):
-            check_choice("learner or strategy", model, [*LEARNERS, *names])
-        script = dict(model) if isinstance(model, Mapping) else {1: model}
-        for trial, name in script.items():
+            check_choice("learner or strategy", model, [*LEARNERS, *strategy_names])
+            model = {1: model}
+        for trial, strategy in model.items():
             check_count("The trial on which a strategy begins", trial)
-            check_choice("strategy", name, names)
-        return cls(task, SWITCHING, dict(sorted(({1: names[RANDOM]} | script).items())))
+            check_choice("strategy", strategy, strategy_names)
+        script = {1: strategy_names[RANDOM], **model}
+        return cls(task, SWITCHING, dict(sorted(script.items())))
 
     @property
     def name(self) -> str:
@@ -53,54 +67,69 @@ class Agent:
         return derive_strategies(self.task)
 
     @cached_property
-    def ranges(self) -> dict[str, Parameter]:
+    def parameters(self) -> dict[str, Parameter]:
+        """Everything in which such people can differ, in the order of the columns of `draw`."""
         if self.script:
             return {"consistency": Parameter(0.5, 1, CONSISTENCY)}
-        return {
-            name: each
-            for name, each in self.learner.ranges.items()
-            if name != "scaling" or self.learner is not SWITCHING
-        }
+        parameters = dict(self.learner.ranges)
+        if self.learner is SWITCHING:
+            del parameters["scaling"]  # a follower's noise is their consistency
+        return parameters
 
-    def traits(self, given: Mapping[str, Any], otherwise: Mapping[str, Any] | None = None) -> Traits:
-        """The mean and the SD of every parameter. One that is in neither mapping has its typical value."""
-        if not isinstance(given, Mapping):
-            raise InputError(f'Describe a group by its parameters, as in {{"rate": (0.2, 0.1)}}, not as {given!r}.')
-        traits = {name: (float(each.centre), 0.0) for name, each in self.ranges.items()}
-        for name, value in {**(otherwise or {}), **given}.items():
-            check_choice(f"parameter of {self.name}", name, self.ranges)
-            mean, sd = value if isinstance(value, tuple | list) and len(value) == 2 else (value, 0)
-            traits[name] = mean, sd = (
-                self.learner.check_value(name, mean),
-                check_number(f"The SD of {name}", sd, 0, 1e9),
-            )
-            low, high = self.ranges[name].low, self.ranges[name].high
-            if sd and sd**2 >= (mean - low) * (high - mean):
-                raise InputError(
-                    f"No distribution of {name} between {low:g} and {high:g} has a mean of {mean:g} and an SD of "
-                    f"{sd:g}. Lower the SD."
-                )
+    def traits(self, spreads: Mapping[str, Spread], defaults: Mapping[str, Spread] | None = None) -> Traits:
+        """Check a user's description of a group.
+
+        Args:
+            spreads: Some parameters, each as a number or as (mean, SD).
+            defaults: The same, for those that `spreads` leaves out.
+
+        Returns:
+            Every parameter's trait. One that neither mapping names has its typical value.
+        """
+        if not isinstance(spreads, Mapping):
+            raise InputError(f'Describe a group by its parameters, as in {{"rate": (0.2, 0.1)}}, not as {spreads!r}.')
+        traits = {name: Trait(float(parameter.centre)) for name, parameter in self.parameters.items()}
+        for name, spread in {**(defaults or {}), **spreads}.items():
+            check_choice(f"parameter of {self.name}", name, self.parameters)
+            mean, sd = spread if isinstance(spread, tuple | list) and len(spread) == 2 else (spread, 0)
+            traits[name] = check_trait(name, self.parameters[name], self.learner.check_value(name, mean), sd)
         return traits
 
-    def draw(self, traits: Traits, people: int, rng: np.random.Generator) -> np.ndarray:
-        """People × parameters, from beta distributions within the bounds that have just these means and SDs."""
-        values = np.empty((people, len(traits)))
-        for column, (name, (mean, sd)) in enumerate(traits.items()):
-            low, high = self.ranges[name].low, self.ranges[name].high
-            values[:, column] = low + (high - low) * rng.beta(*beta_shape(mean, sd, low, high), people) if sd else mean
-        return values
+    def draw(self, traits: Traits, n_people: int, rng: np.random.Generator) -> np.ndarray:
+        """People × parameters: values drawn independently, with these means and SDs."""
+        columns = [draw_values(traits[name], parameter, n_people, rng) for name, parameter in self.parameters.items()]
+        return np.column_stack(columns)
 
-    def act(
-        self, arrays: TrialArrays, values: np.ndarray, rng: np.random.Generator
-    ) -> tuple[TrialArrays, np.ndarray | None]:
-        """The trials as answered and, for a follower of strategies, the strategy of each."""
+    def act(self, arrays: TrialArrays, values: np.ndarray, rng: np.random.Generator) -> Behaviour:
+        """Answer the trials.
+
+        Args:
+            arrays: The sessions to answer. Trials that are marked as missed stay so.
+            values: Sessions × parameters.
+            rng: The source of randomness.
+        """
         if self.learner is not SWITCHING:
-            return Engine(self.learner, self.task).simulate(arrays, values, rng), None
-        names, owner = self.strategies.names, arrays.session_of_row
+            return Behaviour(Engine(self.learner, self.task).simulate(arrays, values, rng), None)
+        by_name = dict(zip(self.parameters, values.T))
         if self.script:
-            rows = np.array([names.index(name) for name in self.script.values()])
-            path = rows[np.searchsorted(list(self.script), arrays.trial, "right") - 1]
+            strategy = self._scripted_strategies(self.script, arrays)
         else:
-            first = np.where(rng.random(len(values)) < values[:, 2], RANDOM, rng.integers(len(names), size=len(values)))
-            path = switching_path(arrays, first, rng.random(len(owner)) < values[owner, 1], len(names), rng)
-        return follow(arrays, self.strategies, path, values[owner, 0], rng), path
+            strategy = self._random_strategies(arrays, by_name["naivety"], by_name["switch_rate"], rng)
+        consistency = by_name["consistency"][arrays.session_of_row]
+        return Behaviour(follow(arrays, self.strategies, strategy, consistency, rng), strategy)
+
+    def _scripted_strategies(self, script: dict[int, str], arrays: TrialArrays) -> np.ndarray:
+        """The strategy of each trial: the last in the script to have begun."""
+        strategies = np.array([self.strategies.names.index(name) for name in script.values()])
+        step = np.searchsorted(list(script), arrays.trial, "right") - 1
+        return strategies[step]
+
+    def _random_strategies(
+        self, arrays: TrialArrays, naivety: np.ndarray, switch_rate: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """The strategy of each trial, from the switching learner's Markov chain with each session's parameters."""
+        n_strategies = len(self.strategies.names)
+        starts_by_guessing = rng.random(arrays.n_sessions) < naivety
+        first = np.where(starts_by_guessing, RANDOM, rng.integers(n_strategies, size=arrays.n_sessions))
+        switched = rng.random(len(arrays.trial)) < switch_rate[arrays.session_of_row]
+        return switching_path(arrays, first, switched, n_strategies, rng)

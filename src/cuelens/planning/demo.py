@@ -1,5 +1,8 @@
 """The simulated study behind `cuelens demo`."""
 
+from collections import Counter
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -7,33 +10,86 @@ from cuelens.analyses.performance import score
 from cuelens.data.study import SIMULATED, Study
 from cuelens.planning.agents import Model
 from cuelens.planning.simulation import simulate
+from cuelens.planning.traits import Spread
 
-_CAST: list[tuple[str, Model, int, dict]] = [
-    ("patient", "delta", 7, {"rate": (0.1, 0.06)}),
-    ("patient", {1: "random", 61: "strong_rain"}, 2, {}),
-    ("patient", "random", 3, {}),
-    ("control", "delta", 11, {"rate": (0.35, 0.15)}),
-    ("control", {1: "singleton", 41: "strong_sun", 121: "perfect"}, 5, {}),
-]
+
+class _Subgroup(NamedTuple):
+    """People of one group who follow one model."""
+
+    group: str
+    size: int
+    model: Model
+    parameters: dict[str, Spread]
+
+
+_SUBGROUPS = (
+    _Subgroup("patient", 7, "delta", {"rate": (0.1, 0.06)}),
+    _Subgroup("patient", 2, {1: "random", 61: "strong_rain"}, {}),
+    _Subgroup("patient", 3, "random", {}),
+    _Subgroup("control", 11, "delta", {"rate": (0.35, 0.15)}),
+    _Subgroup("control", 5, {1: "singleton", 41: "strong_sun", 121: "perfect"}, {}),
+)
+_MISSED = 0.01
+
+# The covariates are invented to give the report something to show. Age has no bearing on anything.
+# Memory is on the scale of an IQ: it is lower in patients, and it rises with the score.
+_AGE_MEAN = 58
+_AGE_SD = 9
+_MEMORY_AT_TYPICAL_SCORE = {"patient": 80, "control": 104}
+_TYPICAL_SCORE = 0.65
+_MEMORY_PER_SCORE = 80
+_MEMORY_SD = 10
 
 
 def demo_study(seed: int = 0) -> Study:
-    """Simulated patients and controls, with ratings and covariates. Some learn gradually, some switch, some guess."""
-    tables: dict[str, list[pd.DataFrame]] = {"trials": [], "participants": [], "ratings": [], "truth": []}
-    so_far = dict.fromkeys(("patient", "control"), 0)
-    for part, (group, model, size, traits) in enumerate(_CAST):
-        study = simulate(model, size, groups={group: traits}, missed=0.01, ratings=True, seed=seed * len(_CAST) + part)
-        ids = {
-            old: f"sim-{group[0].upper()}{so_far[group] + number}"
-            for number, old in enumerate(study.participants["participant"], 1)
-        }
-        so_far[group] += size
-        for name, parts in tables.items():
-            table = getattr(study, name)
-            parts.append(table.assign(participant=table["participant"].map(ids)))
-    trials, people, ratings, truth = (pd.concat(parts, ignore_index=True) for parts in tables.values())
-    trials, rng = trials.drop(columns="true_strategy"), np.random.default_rng(seed)
-    ability = score(Study(study.task, trials, people)).sessions["score"] - 0.65
-    people["age"] = rng.normal(58, 9, len(people)).round()
-    people["memory"] = rng.normal(np.where(people["group"] == "patient", 80, 104) + 80 * ability, 10).round()
-    return Study(study.task, trials, people, ratings, account=(SIMULATED,), truth=truth)
+    """Simulated patients and controls, with ratings and covariates. Some learn gradually, some switch, some guess.
+
+    Args:
+        seed: The same seed gives the same study.
+    """
+    studies = [
+        simulate(
+            subgroup.model,
+            subgroup.size,
+            groups={subgroup.group: subgroup.parameters},
+            missed=_MISSED,
+            ratings=True,
+            seed=seed * len(_SUBGROUPS) + index,
+        )
+        for index, subgroup in enumerate(_SUBGROUPS)
+    ]
+    new_ids = _number_within_groups(studies)
+
+    def joined(table_name: str) -> pd.DataFrame:
+        tables = [getattr(study, table_name) for study in studies]
+        renamed = [table.assign(participant=table["participant"].map(ids)) for table, ids in zip(tables, new_ids)]
+        return pd.concat(renamed, ignore_index=True)
+
+    task = studies[0].task
+    trials = joined("trials").drop(columns="true_strategy")
+    people = _with_covariates(Study(task, trials, joined("participants")), np.random.default_rng(seed))
+    return Study(task, trials, people, joined("ratings"), account=(SIMULATED,), truth=joined("truth"))
+
+
+def _number_within_groups(studies: list[Study]) -> list[dict[str, str]]:
+    """For each study, its people's new ids by their old ones: sim-P1 is the first patient of them all."""
+    numbered: Counter[str] = Counter()
+    new_ids = []
+    for study in studies:
+        ids = {}
+        for person in study.participants.itertuples():
+            numbered[person.group] += 1
+            ids[person.participant] = f"sim-{person.group[0].upper()}{numbered[person.group]}"
+        new_ids.append(ids)
+    return new_ids
+
+
+def _with_covariates(study: Study, rng: np.random.Generator) -> pd.DataFrame:
+    """The participants of a study with one session each, given an age and a memory score."""
+    people = study.participants
+    above_typical = score(study).sessions["score"] - _TYPICAL_SCORE
+    expected_memory = people["group"].map(_MEMORY_AT_TYPICAL_SCORE) + _MEMORY_PER_SCORE * above_typical
+    return people.assign(
+        age=rng.normal(_AGE_MEAN, _AGE_SD, len(people)).round(),
+        memory=rng.normal(expected_memory, _MEMORY_SD).round(),
+    )

@@ -1,70 +1,65 @@
 """How many people, and how many trials, does it take to detect a difference between two groups?"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
+from statsmodels.stats.proportion import proportion_confint
 
 from cuelens import limits
 from cuelens.analyses.fitting import parameter_bounds, parameter_modes
 from cuelens.analyses.hierarchy import Hierarchy
 from cuelens.analyses.performance import mean_scores
 from cuelens.analyses.result import Result
+from cuelens.data.arrays import TrialArrays
 from cuelens.data.task import Task
 from cuelens.errors import InputError, as_names, check_count, check_number
 from cuelens.inference.engine import Engine
 from cuelens.inference.maximum_likelihood import Estimation
 from cuelens.inference.simulate_trials import draw_trials
-from cuelens.inference.windows import STEP, WINDOW, Method, count_switches
+from cuelens.inference.windows import Method, count_switches
 from cuelens.io.task_file import load_task
 from cuelens.planning import chunks
-from cuelens.planning.agents import Agent, Model, Spread, Traits
-from cuelens.planning.simulation import group_sizes, session_length
-from cuelens.report import figures
-from cuelens.report.view import Drawing
+from cuelens.planning.agents import Agent, Model
+from cuelens.planning.sizes import group_sizes, session_length
+from cuelens.planning.switch_recovery import can_show_switches
+from cuelens.planning.traits import Spread, Traits
 from cuelens.stats.inference import ALPHA
 from cuelens.stats.means import mean_difference, rank_sum, two_sided
 
+Groups = Mapping[str, Mapping[str, Spread]]
+_CHUNK_TRIALS = 2 * chunks.TRIALS  # a run is a whole study, so a chunk is larger than usual
+
 
 class Power(Result):
-    table: pd.DataFrame  # `n` is everyone in the study; `low` to `high` is the 95% interval of the simulation
-    smallest: pd.DataFrame  # for each test and number of trials, the smallest size tried that reaches the target
+    """The power of a comparison of two groups.
+
+    Attributes:
+        table: A row for each size, number of trials and test. `n` is everyone in the study, and `low` to `high`
+            is the 95% interval of the simulation.
+        smallest: For each test and number of trials, the row of the smallest size that reaches the target.
+        populations: The mean and the SD of each parameter in each group.
+        target: The power that was asked for.
+        model: The name of the model that was simulated.
+        runs: How many simulated studies each row rests on.
+        alpha: The level of the two-sided tests.
+    """
+
+    table: pd.DataFrame
+    smallest: pd.DataFrame
     populations: pd.DataFrame
     target: float
-    title = "Power"
-    shown = ("table", "populations")
-
-    def findings(self) -> list[str]:
-        lines, sizes = [], [name for name in self.table if name.startswith("n_")]
-        for (trials, test), rows in self.table.groupby(["trials", "test"], sort=False):
-            reached = rows[rows["power"] >= self.target].sort_values("n")
-            row = reached.iloc[0] if len(reached) else rows.sort_values("n").iloc[-1]
-            who = " and ".join(f"{row[name]:,} {name[2:]}" for name in sizes)
-            found = f"{row['power']:.0%} [{row['low']:.0%}, {row['high']:.0%}]"
-            lines.append(
-                f"With {trials:,} trials, "
-                f"the smallest size tried that gives the test of {test} {self.target:.0%} power is {who}: {found}."
-                if len(reached)
-                else f"With {trials:,} trials, the test of {test} stays below {self.target:.0%} power, "
-                f"even with {who}: {found}."
-            )
-        return lines
-
-    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        return {
-            "power": Drawing(
-                "The power of each test, with 95% intervals. The dotted line is the target.",
-                lambda: figures.power_curves(self.table, self.target),
-            )
-        }
+    model: str
+    runs: int
+    alpha: float
 
 
 def power(
     model: Model | Hierarchy = "delta",
     *,
-    groups: Mapping[str, Mapping[str, Spread]] | None = None,
+    groups: Groups | None = None,
     sizes: Sequence[int | Sequence[int]] = (10, 20, 40, 80),
     trials: int | Sequence[int] | None = None,
     task: Task | str | Path | None = None,
@@ -75,119 +70,195 @@ def power(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Power:
-    """Simulate `runs` studies for each of `sizes` and `trials`, and test each as `score`, `fit` and `classify` would.
+    """Simulate studies of two groups, and test each as `score`, `fit` and `classify` would.
 
-    `groups` gives two groups' parameters, each a number or (mean, SD). Those that it names are fitted; the rest are
-    known. Or pass a pilot's `fit_hierarchical` as `model`. A size is that of each group, or a pair.
+    Args:
+        model: As for `simulate`. Or a pilot's `fit_hierarchical`, which gives the learner, the groups and the task.
+        groups: Two groups' parameters, each a number or (mean, SD). Those that it names are fitted, and the rest
+            are taken as known.
+        sizes: The sizes to try. Each is that of both groups, or a pair.
+        trials: The length of a session, or several to try. By default, one pass through the deck.
+        task: A preset's name, a task file or a task. By default, the pilot's or "weather".
+        runs: How many studies to simulate for each size and length.
+        target: The power to reach.
+        alpha: The level of the two-sided tests.
+        seed: The same seed gives the same result, on any number of workers.
+        jobs: How many cores to use. By default, all.
+        scheduler: The address of a Dask scheduler, to run on its cluster.
     """
-    known: dict[str, Spread] = {}
+    known: dict[str, float] = {}
     if isinstance(model, Hierarchy):
-        rows, population, task = model.groups, model.population, task or model.design.study.task
-        known = {
-            name: mode
-            for name, mode in zip(population.learner.ranges, population.modes)
-            if not isinstance(mode, str) and (name != "scaling" or mode != 1)
-        }
-        groups = groups or {
-            str(group): {row.parameter: (row.mean, row.sd) for row in own.itertuples()}
-            for group, own in rows.groupby("group")
-        }
-        model = population.learner
+        groups = groups or _pilot_groups(model)
+        task = task or model.design.study.task
+        known = _fixed_in_pilot(model)
+        model = model.population.learner
     if not isinstance(groups, Mapping) or len(groups) != 2:
         raise InputError(
-            'Power needs two groups, as in groups={"patients": {"rate": (0.11, 0.16)}, "controls": {"rate": '
-            "(0.23, 0.2)}}."
+            "Power needs two groups, as in "
+            'groups={"patients": {"rate": (0.11, 0.16)}, "controls": {"rate": (0.23, 0.2)}}.'
         )
-    agent, workers = Agent.of(model, load_task(task or "weather")), chunks.Workers(seed, jobs, scheduler)
-    traits = [agent.traits(own, known) for own in groups.values()]
-    fitted = (
-        []
-        if agent.script
-        else [name for name in agent.ranges if any(name in own for own in groups.values())]
-        or list(agent.learner.parameters)
-    )
-    runs, alpha = check_count("runs", runs, 1, chunks.MOST_RUNS), check_number("alpha", alpha, 1e-6, 0.5)
+    agent = Agent.of(model, load_task(task or "weather"))
+    workers = chunks.Workers(seed, jobs, scheduler)
+    traits = {group: agent.traits(spreads, known) for group, spreads in groups.items()}
+    fitted = _fitted_parameters(agent, groups)
+    runs = check_count("runs", runs, 1, chunks.MOST_RUNS)
+    alpha = check_number("alpha", alpha, 1e-6, 0.5)
     check_number("target", target, 0.01, 0.999)
-    pairs = [group_sizes(size, groups, 2) for size in as_names(sizes)]
-    lengths = [session_length(agent.task, each) for each in as_names(trials)]
-    cases = [(agent, traits, fitted, alpha, pair, length) for length in lengths for pair in pairs]
-    if not cases:
-        raise InputError("Give at least one size and one number of trials.")
-    largest = check_count(
-        "The number of trials in one study", max(map(sum, pairs)) * max(lengths), 1, limits.STUDY_TRIALS
-    )
-    rejections = workers.total("simulating studies", _rejections, cases, runs, 2 * chunks.TRIALS // largest)
 
-    tests, blocks = ["score", *fitted, "switches"], []
-    for (*_, pair, length), found in zip(cases, rejections):
-        block = {"n": sum(pair), "test": tests, "power": found / runs}
-        block |= {"low": betaincinv(found + 0.5, runs - found + 0.5, 0.025) * (found > 0)}  # Jeffreys' interval
-        block |= {
-            "high": np.maximum(betaincinv(found + 0.5, runs - found + 0.5, 0.975), found == runs),
-            "trials": length,
-        }
-        countable = length >= WINDOW + STEP and len(agent.strategies.names) > 1
-        blocks.append(
-            pd.DataFrame(block | {f"n_{group}": size for group, size in zip(groups, pair)}).head(
-                len(tests) - (not countable)
-            )
-        )
-    table = pd.concat(blocks, ignore_index=True)
-    smallest = (
-        table[table["power"] >= target]
-        .sort_values("n", kind="stable")
-        .drop_duplicates(["trials", "test"], ignore_index=True)
-    )
-    spread = [(group, name, *pair) for group, own in zip(groups, traits) for name, pair in own.items()]
-    note = (
-        f"Each figure rests on {runs:,} simulated studies of the {agent.name} model, tested two-sided at α = {alpha:g}."
-    )
-    alike = "No SD was given, so everyone in a group is the same. Real people differ, and power will be far lower."
-    return Power(
-        table,
-        smallest,
-        pd.DataFrame(spread, columns=["group", "parameter", "mean", "sd"]),
-        target,
-        notes=(note, *[alike] * (not any(sd for *_, sd in spread))),
-    )
+    size_pairs = [group_sizes(size, groups, fewest=2) for size in as_names(sizes)]
+    lengths = [session_length(agent.task, length) for length in as_names(trials)]
+    plans = [
+        _Plan(agent, traits, dict(zip(groups, pair)), length, fitted, alpha)
+        for length in lengths
+        for pair in size_pairs
+    ]
+    table = _power_table(plans, runs, workers)
+    sufficient = table[table["power"] >= target].sort_values("n", kind="stable")
+    smallest = sufficient.drop_duplicates(["trials", "test"], ignore_index=True)
+    return Power(table, smallest, _population_table(traits), target, agent.name, runs, alpha)
 
 
-def _rejections(
-    agent: Agent,
-    traits: list[Traits],
-    fitted: list[str],
-    alpha: float,
-    sizes: list[int],
-    trials: int,
-    runs: int,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """How many of `runs` studies reject on the score, on each fitted parameter, and on the number of switches."""
-    values = np.vstack([agent.draw(own, size * runs, rng) for own, size in zip(traits, sizes)])
-    arrays = agent.act(draw_trials(agent.task, len(values), trials, rng), values, rng)[0]
+@dataclass(frozen=True)
+class _Plan:
+    """One study that could be run, and its analysis.
 
-    def split(measure: np.ndarray) -> list[np.ndarray]:
-        return [part.reshape(runs, -1) for part in np.split(measure.astype(float), [sizes[0] * runs])]
+    Attributes:
+        agent: The model that everyone follows.
+        traits: Each group's parameters.
+        sizes: Each group's number of people.
+        trials: The length of their one session.
+        fitted: The parameters that are estimated for each person.
+        alpha: The level of the tests.
+    """
 
-    def welch(measure: np.ndarray) -> np.ndarray:
-        first, second = split(measure)
-        difference, error, df = mean_difference(first, second)
-        return two_sided(difference / error, df)
+    agent: Agent
+    traits: dict[str, Traits]
+    sizes: dict[str, int]
+    trials: int
+    fitted: list[str]
+    alpha: float
 
-    p = [welch(mean_scores(agent.task, arrays))]
-    if fitted:
-        learner = agent.learner
-        modes = parameter_modes(
-            learner, {name: "individual" if name in fitted else mean for name, (mean, _) in traits[0].items()}
-        )
+    @property
+    def n_people(self) -> int:
+        return sum(self.sizes.values())
+
+    @property
+    def tests_switches(self) -> bool:
+        return can_show_switches(self.agent.strategies, self.trials)
+
+    @property
+    def tests(self) -> list[str]:
+        """The measures on which the groups are compared."""
+        if self.tests_switches:
+            return ["score", *self.fitted, "switches"]
+        return ["score", *self.fitted]
+
+    def count_rejections(self, runs: int, rng: np.random.Generator) -> np.ndarray:
+        """For each of `tests`, in how many of `runs` simulated studies the groups differ."""
+        agent = self.agent
+        # All the studies are simulated and fitted as one: every run's first group, and then every run's second.
+        values = np.vstack([agent.draw(self.traits[group], size * runs, rng) for group, size in self.sizes.items()])
+        arrays = agent.act(draw_trials(agent.task, len(values), self.trials, rng), values, rng).arrays
+
+        p_values = [_welch_p(*self._by_group(mean_scores(agent.task, arrays)))]
+        for estimates in self._fit(arrays):
+            _, p = rank_sum(*self._by_group(estimates))
+            p_values.append(p)
+        if self.tests_switches:
+            switches = count_switches(arrays, Method(agent.strategies.answers))
+            p_values.append(_welch_p(*self._by_group(switches)))
+        return (np.array(p_values) < self.alpha).sum(axis=1)
+
+    def _by_group(self, measure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Everyone's value of a measure, as runs × people for each group."""
+        runs = len(measure) // self.n_people
+        first_size, _ = self.sizes.values()
+        first, second = np.split(measure.astype(float), [first_size * runs])
+        return first.reshape(runs, -1), second.reshape(runs, -1)
+
+    def _fit(self, arrays: TrialArrays) -> list[np.ndarray]:
+        """For each fitted parameter, everyone's estimate by maximum likelihood."""
+        if not self.fitted:
+            return []
+        learner = self.agent.learner
+        traits, _ = self.traits.values()  # the groups agree on whatever is not fitted
+        levels = {name: "individual" if name in self.fitted else trait.mean for name, trait in traits.items()}
         estimation = Estimation(
-            Engine(learner, agent.task),
+            Engine(learner, self.agent.task),
             arrays,
             np.zeros(arrays.n_sessions, int),
-            modes,
+            parameter_modes(learner, levels),
             parameter_bounds(learner, None),
         )
         estimates = dict(zip(learner.ranges, estimation.solve().values.T))
-        p += [rank_sum(*split(estimates[name]))[1] for name in fitted]
-    p.append(welch(count_switches(arrays, Method(agent.strategies.answers))))
-    return (np.array(p) < alpha).sum(axis=1)
+        return [estimates[name] for name in self.fitted]
+
+
+def _welch_p(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The two-sided p of Welch's t test in each run, from runs × people for each group."""
+    difference, error, df = mean_difference(first, second)
+    return two_sided(difference / error, df)
+
+
+def _pilot_groups(pilot: Hierarchy) -> Groups:
+    """The mean and the SD of each free parameter in each of a pilot's populations."""
+    return {
+        str(group): {row.parameter: (row.mean, row.sd) for row in rows.itertuples()}
+        for group, rows in pilot.groups.groupby("group")
+    }
+
+
+def _fixed_in_pilot(pilot: Hierarchy) -> dict[str, float]:
+    """The parameters that a pilot's fit held fixed, with their values."""
+    modes = dict(zip(pilot.population.learner.ranges, pilot.population.modes))
+    if modes["scaling"] == 1:
+        del modes["scaling"]  # that is its default, and a follower of strategies has no scaling
+    return {name: mode for name, mode in modes.items() if not isinstance(mode, str)}
+
+
+def _fitted_parameters(agent: Agent, groups: Groups) -> list[str]:
+    """Those that either group names or, if they name none, all of the learner's own. A script has none to fit."""
+    if agent.script:
+        return []
+    named = [name for name in agent.parameters if any(name in spreads for spreads in groups.values())]
+    return named or list(agent.learner.parameters)
+
+
+def _power_table(plans: list[_Plan], runs: int, workers: chunks.Workers) -> pd.DataFrame:
+    """Simulate each plan `runs` times. There is a row for each of its tests."""
+    if not plans:
+        raise InputError("Give at least one size and one number of trials.")
+    most_trials = max(plan.n_people * plan.trials for plan in plans)
+    check_count("The number of trials in one study", most_trials, 1, limits.STUDY_TRIALS)
+    simulations = [plan.count_rejections for plan in plans]
+    totals = workers.total("simulating studies", simulations, runs, _CHUNK_TRIALS // most_trials)
+
+    tables = []
+    for plan, rejections in zip(plans, totals):
+        low, high = _jeffreys_interval(rejections, runs)
+        columns = {
+            "n": plan.n_people,
+            "test": plan.tests,
+            "power": rejections / runs,
+            "low": low,
+            "high": high,
+            "trials": plan.trials,
+            **{f"n_{group}": size for group, size in plan.sizes.items()},
+        }
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _jeffreys_interval(successes: np.ndarray, runs: int) -> tuple[np.ndarray, np.ndarray]:
+    """The 95% interval of each proportion. At 0 and at 1 it is extended to hold the proportion itself."""
+    low, high = proportion_confint(successes, runs, method="jeffreys")
+    return np.where(successes == 0, 0.0, low), np.where(successes == runs, 1.0, high)
+
+
+def _population_table(group_traits: dict[str, Traits]) -> pd.DataFrame:
+    rows = [
+        {"group": group, "parameter": name, "mean": trait.mean, "sd": trait.sd}
+        for group, traits in group_traits.items()
+        for name, trait in traits.items()
+    ]
+    return pd.DataFrame(rows)
