@@ -9,35 +9,45 @@ from cuelens.io.reading.read import open_sources, read
 
 URL = "https://raw.githubusercontent.com/r-forge/mcplr/4fe8068e83877aae84b89df33dcbd129973a314c/pkg/data/WPT.rda"
 SHA256 = "561b949d481dc2afb60ab3113e9d0ea68eaa115cdde2d19c2f665615bba1f386"
-_MAPPING = {"columns": {"outcome": "y", "response": "r"}, "group_letters": 1, "group": {"A": "amnesic", "C": "control"}}
+# In that file `y` is the outcome and `r` the response, and an id begins with its group's letter.
+_MAPPING = {
+    "columns": {"outcome": "y", "response": "r"},
+    "group_letters": 1,
+    "group": {"A": "amnesic", "C": "control"},
+}
+_TIMEOUT_SECONDS = 20
 
 
 def read_published(path: str | Path | None = None) -> Study:
-    """The authors' WPT.rda, downloaded if there is no `path`, or any other file of trials."""
-    path = Path(path) if path is not None else download(URL, SHA256)
-    is_authors = path.suffix.lower() in (".rda", ".rdata") and any(
-        "r" in sheet.header for sheet in open_sources(path, FileMapping()).tables["trials"]
-    )
-    return read(path, mapping=_MAPPING if is_authors else None)
+    """Read the study that `reproduce` analyses.
+
+    Args:
+        path: The authors' WPT.rda, or any other file of trials. By default, the authors' file is downloaded.
+    """
+    path = download(URL, SHA256) if path is None else Path(path)
+    return read(path, mapping=_MAPPING if _has_authors_layout(path) else None)
 
 
 def download(url: str, sha256: str) -> Path:
-    """Fetch the file once into the user's cache, and check its hash."""
-    import pooch
+    """Fetch the file once into the user's cache, check its hash, and return its path there."""
+    import pooch  # slow to import, and only a download needs it
 
     pooch.get_logger().setLevel("WARNING")
+    downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
     try:
-        return Path(
-            pooch.retrieve(
-                url, sha256, "WPT.rda", pooch.os_cache("cuelens"), downloader=pooch.HTTPDownloader(timeout=20)
-            )
-        )
-    except (OSError, ValueError) as error:
-        cause = (
-            "it is not the published file: its hash differs"
-            if "hash" in str(error)
-            else "it could not be fetched and saved"
-        )
-        raise InputError(
-            f"{url}: {cause}. Download WPT.rda from that address on another computer, and pass it with --data WPT.rda."
-        ) from None
+        return Path(pooch.retrieve(url, sha256, "WPT.rda", pooch.os_cache("cuelens"), downloader=downloader))
+    except OSError:  # the network's errors are among these
+        cause = "it could not be fetched and saved"
+    except ValueError:
+        cause = "it is not the published file: its hash differs"
+    raise InputError(
+        f"{url}: {cause}. Download WPT.rda from that address on another computer, and pass it with --data WPT.rda."
+    )
+
+
+def _has_authors_layout(path: Path) -> bool:
+    """Whether this is an R workspace whose trials have the authors' column of responses."""
+    if path.suffix.lower() not in (".rda", ".rdata"):
+        return False
+    sheets = open_sources(path, FileMapping()).tables["trials"]
+    return any("r" in sheet.header for sheet in sheets)
