@@ -1,0 +1,201 @@
+"""Every number of `score`, `relate_covariates` and `compare_cases`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from guards import expected
+from guards.expected import check_table, check_tests
+from guards.studies import (
+    BOTH_CONVENTIONS,
+    KEYS,
+    analysed,
+    by_person,
+    groups_of,
+    make_study,
+    performance,
+    scored_trials,
+    study_of,
+)
+from scipy import stats
+
+import cuelens as cl
+
+MEASURES = ["score", "optimal", "correct"]
+WITH_GROUPS = [case for case in BOTH_CONVENTIONS if case[0] != "one group"]
+
+
+def rows_starting(tests, *labels):
+    return tests[tests["test"].str.startswith(labels)]
+
+
+def test_the_expected_effect_sizes_are_those_of_rs_effectsize():
+    first = np.sin(np.arange(1, 10)) + 0.8
+    second = 2 * np.cos(np.arange(1, 13))
+    cells = pd.DataFrame({"group": list("aaabbb"), "kind": list("xyzxyz")})
+    people = cells.loc[cells.index.repeat([20, 5, 9, 7, 18, 11])].assign(participant=range(70)).reset_index()
+    rows = {
+        "g": expected.t_test(first, second),
+        "d": expected.one_sample(first, 0.5),
+        "eta": expected.f_test(9.5, 2.4, 31.2, mse=1, n=14),
+        "v": expected.chi_squared(people, "kind"),
+        "rank_biserial": expected.mann_whitney(first, second),
+        "epsilon": expected.kruskal_wallis([first, second, first**2]),
+    }
+    for name, values in expected.R["effect sizes"].items():
+        ours = [rows[name][column] for column in ["effect_size", "low", "high"][: len(values)]]
+        assert ours == pytest.approx(values, abs=1e-4), name
+
+
+@pytest.mark.parametrize(("design", "as_published"), BOTH_CONVENTIONS)
+def test_blocks_sessions_and_curves(design, as_published):
+    result = analysed(cl.score, design, as_published=as_published)
+    blocks = performance(study_of(design), ["block"], as_published)
+    check_table(result.blocks, blocks.drop(columns="group"), [*KEYS, "block"])
+    check_table(result.sessions, performance(study_of(design), as_published=as_published), KEYS)
+    curves = [expected.means_over_people(blocks, ["group", "block"], name).assign(measure=name) for name in MEASURES]
+    check_table(result.curve, pd.concat(curves), ["measure", "group", "block"])
+
+
+def test_a_sessions_z_is_that_of_its_answers_in_a_random_order():
+    study = make_study({"guessing": (12, 0.03)}, trials=100)
+
+    contrary = study.trials[:100].copy()
+    contrary["response"] = contrary["outcome"].map({"sun": "rain", "rain": "sun"})  # reliably below chance
+    study = replace(study, trials=pd.concat([contrary, study.trials[100:]]))
+    answered = scored_trials(study).dropna(subset="response")
+    # Over all orders of the answers, a correlation has a mean of 0 and a variance of 1 / (n − 1).
+    z = np.array(
+        [
+            stats.pearsonr(rows["p_rain"], rows["response"] == "rain").statistic * np.sqrt(len(rows) - 1)
+            for _, rows in answered.groupby(KEYS, sort=False)
+        ]
+    )
+    sessions = cl.score(study).sessions
+    assert list(sessions["z"]) == pytest.approx(z)
+    assert list(sessions["p_chance"]) == pytest.approx(2 * stats.norm.sf(abs(z)))
+    assert list(sessions["above_chance"]) == list(z > 1.96)
+    assert z[0] < -1.96 and 0 < (z > 1.96).sum() < (z > 0).sum()
+
+
+@pytest.mark.parametrize(("design", "as_published"), BOTH_CONVENTIONS)
+def test_every_test_of_performance(design, as_published):
+    groups = groups_of(study_of(design))
+    sessions = performance(study_of(design), as_published=as_published)
+    people = by_person(sessions, MEASURES)
+    rows = expected.anova_from_r(design, as_published, ("score by block", "optimal by block"), len(groups))
+    for measure in MEASURES:
+        rows |= expected.between_groups(measure, people[measure], groups, pooled=as_published)
+    for group, scores in people["score"].groupby(groups):
+        rows[f"score: {group} vs chance"] = expected.one_sample(scores, 0.5)
+    rows["score with optimal"] = expected.correlation(people["score"], people["optimal"])
+    check_tests(analysed(cl.score, design, as_published=as_published).tests, rows)
+
+
+@pytest.mark.parametrize("design", ["two groups", "three groups"])
+def test_each_measure_is_tested_against_its_own_equivalence_bound(design):
+    study = study_of(design)
+    people = by_person(performance(study), MEASURES)
+    bounds = {"score": 0.3, "correct": 0.02}
+    rows = {}
+    for measure, bound in bounds.items():
+        rows |= expected.between_groups(measure, people[measure], groups_of(study), bound=bound)
+    tests = cl.score(study, equivalence=bounds).tests
+    tests = rows_starting(tests, "score:", "correct:", "optimal: control vs patient, eq")
+    check_tests(tests[~tests["test"].str.endswith("chance")], rows)
+
+
+def test_a_named_condition_takes_the_place_of_the_session():
+    study = study_of("repeated sessions")
+    blocks = performance(study, ["drug", "block"])
+    # The orthonormal mean of four blocks is twice their mean.
+    sessions = 2 * blocks.groupby(["participant", "drug"])[["score"]].mean()
+    rows = expected.two_conditions("score by block", sessions.reset_index(), "score", groups_of(study), "drug")
+    tests = analysed(cl.score, "repeated sessions", within="drug").tests
+    check_tests(tests[tests["test"].isin(rows)], rows)
+
+
+def test_a_condition_that_differs_between_people_is_crossed_with_the_groups():
+    study = study_of("two groups")
+    people = performance(study, ["drug", "block"]).groupby(["participant", "group", "drug"])["score"].mean()
+    people = people.reset_index()
+    terms = expected.linear_model(2 * people["score"], people[["group", "drug"]])
+    rows = {f"score by block: {term}": row for term, row in terms.items() if term}
+    tests = cl.score(study, within="drug").tests
+    check_tests(tests[tests["test"].isin(rows)], rows)
+
+
+def test_groups_are_compared_on_the_trials_and_the_sessions_that_both_have():
+    study = study_of("repeated sessions")
+    shared = study.trials.eval("session == 1 and trial <= 120")
+    uneven = cl.read(study.trials[shared | (study.trials["group"] == "control")])
+    scores = by_person(scored_trials(study)[shared], "score")
+    result = cl.score(uneven)
+    tests = rows_starting(result.tests, "score: control vs patient")
+    check_tests(tests, expected.between_groups("score", scores, groups_of(study)))
+    for text in (tests["note"].iloc[0], result.findings()[-1]):
+        assert "without session 2" in text and "up to trial 120" in text
+    controls = scores[groups_of(study) == "control"]
+    assert f"{controls.mean():.2f} (SD {controls.std():.2f}) for control" in result.findings()[-1]
+
+
+@pytest.mark.parametrize(("design", "as_published"), BOTH_CONVENTIONS)
+def test_every_number_about_covariates(design, as_published):
+    study = study_of(design)
+    result = analysed(cl.relate_covariates, design, as_published=as_published)
+    people = study.participants.set_index("participant").assign(score=by_person(performance(study), "score"))
+    groups = people["group"]
+    long = people.reset_index().melt(["participant", "group", "score"], ["age", "memory"], "covariate")
+    check_table(result.people, long, ["covariate", "participant"])
+    check_table(result.means, expected.means(long, ["covariate", "group"], "value"), ["covariate", "group"])
+
+    differences, overall, partial = {}, {}, {}
+    for name in ("age", "memory"):
+        differences |= expected.between_groups(name, people[name], groups, pooled=as_published)
+        overall[f"score with {name}"] = expected.correlation(people["score"], people[name])
+    if groups.nunique() > 1:
+        differences["sex: group"] = expected.chi_squared(study.participants, "sex", as_published)
+        for name in ("age", "memory"):
+            label = f"score with {name}, within groups"
+            partial[label] = expected.correlation(people["score"], people[name], groups=groups)
+    check_tests(result.group_tests, differences)
+    check_tests(result.score_tests, expected.holm(overall) | expected.holm(partial))
+    for tests in (result.group_tests, result.score_tests):
+        assert all(name in label for name, label in zip(tests["covariate"], tests["test"]))
+
+
+def test_a_well_filled_table_has_the_asymptotic_p_and_an_interval():
+    study = make_study({"control": (22, 0.45), "patient": (18, 0.02)}, trials=10)
+    row = expected.chi_squared(study.participants, "sex")
+    assert row["method"] == "χ² test"
+    check_tests(rows_starting(cl.relate_covariates(study).group_tests, "sex"), {"sex: group": row})
+
+
+@pytest.mark.parametrize(("design", "as_published"), WITH_GROUPS)
+def test_each_case_against_the_controls(design, as_published):
+    study = study_of(design)
+    groups = groups_of(study)
+    measure = "optimal" if as_published else "score"
+    values = by_person(performance(study, as_published=as_published), measure)
+    controls = values[groups == "control"]
+    cases = values[groups != "control"]
+    rows = {f"{measure}: {name} vs control": expected.single_case(value, controls) for name, value in cases.items()}
+
+    result = analysed(cl.compare_cases, design, measure=measure, as_published=as_published)
+    check_tests(result.tests, expected.holm(rows))
+    assert list(result.tests["participant"]) == list(cases.index)
+    check_table(result.people, pd.concat([groups, values], axis=1).reset_index(), ["participant"])
+
+
+def test_controls_are_scored_on_the_trials_and_the_sessions_that_a_case_has():
+    study = study_of("repeated sessions")
+    groups = groups_of(study)
+    case = groups.index[groups == "patient"][0]
+    shared = study.trials.eval("session == 2 and trial <= 80")
+    uneven = cl.read(
+        study.trials[(study.trials["group"] == "control") | shared & (study.trials["participant"] == case)]
+    )
+    scores = by_person(scored_trials(study)[shared], "score")
+    row = expected.single_case(scores[case], scores[groups == "control"])
+    check_tests(cl.compare_cases(uneven).tests, expected.holm({f"score: {case} vs control": row}))
