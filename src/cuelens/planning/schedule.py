@@ -8,8 +8,9 @@ import pandas as pd
 from cuelens import limits
 from cuelens.data.task import Task
 from cuelens.errors import InputError, check_choice, check_count, check_seed
-from cuelens.io.export import csv_bytes, write_new
 from cuelens.io.task_file import load_task
+from cuelens.io.text_tables import csv_bytes
+from cuelens.io.writing import write_new
 from cuelens.planning.sizes import session_length
 
 OUTCOMES = ("sampled", "exact")

@@ -2,12 +2,14 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from cuelens.errors import InputError
 
+if TYPE_CHECKING:
+    from cuelens.planning.traits import Spread
+
 Number = TypeVar("Number", int, float)
-Spread = float | tuple[float, float]  # everyone's value, or a mean and an SD
 
 
 def parse_list(text: str) -> list[str]:
@@ -55,7 +57,7 @@ def parse_parameters(texts: list[str] | None, function: Callable[..., object]) -
     return parameters
 
 
-def parse_groups(texts: list[str] | None) -> dict[str, dict[str, Spread]] | None:
+def parse_groups(texts: list[str] | None) -> dict[str, dict[str, "Spread"]] | None:
     """Each group's parameters, from `patients:rate=0.1,0.05` or a bare `controls`. None if there are no groups."""
     groups: dict[str, dict[str, Spread]] = {}
     for text in texts or []:
@@ -66,7 +68,7 @@ def parse_groups(texts: list[str] | None) -> dict[str, dict[str, Spread]] | None
     return groups or None
 
 
-def _parse_spreads(texts: list[str] | None) -> dict[str, Spread]:
+def _parse_spreads(texts: list[str] | None) -> dict[str, "Spread"]:
     spreads: dict[str, Spread] = {}
     for name, text in parse_pairs(texts).items():
         mean, *sd = _parse_numbers(text, float, expected="a number, or a mean and an SD with a comma between", most=2)
