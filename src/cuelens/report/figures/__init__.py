@@ -1,14 +1,52 @@
 """One function for each figure: tables in, a Matplotlib figure out. Matplotlib loads when the first is drawn."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-_MODULES = ("summaries", "cards", "strategies", "simulations")
+__all__ = [
+    "confusion",
+    "identification",
+    "importance_ratings",
+    "intervals",
+    "learning_curves",
+    "people_by_group",
+    "power_curves",
+    "predictive_checks",
+    "probability_ratings",
+    "ranked_models",
+    "recovered",
+    "scatter_by_group",
+    "shares_by_group",
+    "strategies_over_time",
+    "timelines",
+    "weights_by_group",
+    "weights_by_person",
+]
 
+if TYPE_CHECKING:  # what editors and mypy see
+    from cuelens.report.figures.cards import (
+        importance_ratings,
+        probability_ratings,
+        weights_by_group,
+        weights_by_person,
+    )
+    from cuelens.report.figures.simulations import confusion, identification, power_curves, recovered
+    from cuelens.report.figures.strategies import shares_by_group, strategies_over_time, timelines
+    from cuelens.report.figures.summaries import (
+        intervals,
+        learning_curves,
+        people_by_group,
+        predictive_checks,
+        ranked_models,
+        scatter_by_group,
+    )
+else:
 
-def __getattr__(name: str) -> Any:
-    if not name.startswith("_") and name not in (*_MODULES, "canvas"):
-        for module in _MODULES:
-            if found := getattr(import_module(f"{__name__}.{module}"), name, None):
-                return found
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        """Find a figure's function on first use."""
+        if name in __all__:
+            for file in ("cards", "simulations", "strategies", "summaries"):
+                module = import_module(f"{__name__}.{file}")
+                if hasattr(module, name):
+                    return getattr(module, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

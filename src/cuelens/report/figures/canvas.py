@@ -1,109 +1,196 @@
 """The style that all figures share. Nothing is told apart by colour alone, and users' text is never read as maths."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from io import BytesIO
 from textwrap import shorten
-from typing import Any
+from typing import Any, ParamSpec
 
 import matplotlib as mpl
 import matplotlib.figure
-import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.container import BarContainer
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from cuelens.data.tidy import KEYS
+
 # Okabe and Ito's palette, which survives the common kinds of colour blindness.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-MARKERS = "o^sDvPX<>*hp"
-GREY = "#777777"
+BLUE = "#0072B2"
+VERMILION = "#D55E00"
+GREEN = "#009E73"
+PURPLE = "#CC79A7"
+ORANGE = "#E69F00"
+SKY_BLUE = "#56B4E9"
+YELLOW = "#F0E442"  # too pale for a line
+GREY = "#777777"  # for what is not data
+_COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY_BLUE, "#000000")
+_MARKERS = "o^sDvPX<>*hp"
+
 WIDTH = 7.0  # inches: two columns of a journal
-MOST_GROUPS = 12
 MANY_POINTS = 1000  # past this, points are drawn as a picture, which keeps files small
-STYLE: Any = {
+_LONE_PANEL_WIDTH = 0.75 * WIDTH
+_LEGEND_HEIGHT = 0.3  # inches
+_MOST_TICK_INTERVALS = 5
+_MOST_GROUPS = 12
+_DODGE = 0.07  # blocks between neighbouring lines' error bars, so that none hides another
+
+_STYLE: Any = {  # Matplotlib's own type for this lists every setting, and differs between its versions
     "font.size": 8,
     "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
-    "axes.titley": 1.0,
+    "axes.titley": 1.0,  # a fixed height spares the layout a slow search for one
     "lines.linewidth": 1.3,
     "lines.markersize": 4,
     "legend.frameon": False,
     "text.parse_math": False,
-    "pdf.fonttype": 42,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "cuelens",
+    "pdf.fonttype": 42,  # TrueType, which journals accept
+    "svg.fonttype": "none",  # text stays text, and can be edited
+    "svg.hashsalt": "cuelens",  # ids are otherwise random
     "savefig.dpi": 200,
 }
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+_Arguments = ParamSpec("_Arguments")
 
 
 class Figure(matplotlib.figure.Figure):
     """Keeps the style when it is saved later, and shows in a notebook without pyplot."""
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
-        with mpl.rc_context(STYLE):
+        with mpl.rc_context(_STYLE):
             super().savefig(*arguments, **options)
 
     def encoded(self, kind: str) -> bytes:
-        """The bytes of a file, the same on every run."""
-        file, undated = BytesIO(), {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-        self.savefig(file, format=kind, metadata=undated.get(kind))
+        """The bytes of an "svg", "pdf" or "png" file, the same on every run."""
+        file = BytesIO()
+        self.savefig(file, format=kind, metadata=_UNDATED.get(kind))
         return file.getvalue()
 
     def _repr_png_(self) -> bytes:
         return self.encoded("png")
 
 
-def styled(draw: Callable[..., Figure]) -> Callable[..., Figure]:
+def styled(draw: Callable[_Arguments, Figure]) -> Callable[_Arguments, Figure]:
     """Draw in the style, and lay the figure out once rather than each time that it is saved."""
 
     @wraps(draw)
-    def drawn(*arguments: Any, **options: Any) -> Figure:
-        with mpl.rc_context(STYLE):
+    def draw_in_style(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> Figure:
+        with mpl.rc_context(_STYLE):
             figure = draw(*arguments, **options)
-            mpl.layout_engine.ConstrainedLayoutEngine().execute(figure)
+            ConstrainedLayoutEngine().execute(figure)
         return figure
 
-    return drawn
+    return draw_in_style
 
 
-def panels(titles: Sequence[object], columns: int = 4, height: float = 2.4, **sharing: Any) -> tuple[Figure, list[Any]]:
-    columns = max(1, min(columns, len(titles)))
-    rows = max(1, -(-len(titles) // columns))
-    figure = Figure(figsize=(WIDTH if columns > 1 else 0.75 * WIDTH, rows * height + 0.3))
-    axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).ravel())
+def panels(
+    titles: Sequence[object], *, height: float, columns: int = 3, sharex: bool = False, sharey: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """A figure with a grid of panels.
+
+    Args:
+        titles: One for each panel. With none, there is still one empty panel.
+        height: Of each row, in inches.
+        columns: The most panels in a row.
+        sharex: Whether all panels have the same x axis.
+        sharey: Whether all panels have the same y axis.
+
+    Returns:
+        The figure, and its panels in reading order.
+    """
+    n_panels = max(len(titles), 1)
+    n_columns = min(columns, n_panels)
+    n_rows = math.ceil(n_panels / n_columns)
+    width = WIDTH if n_columns > 1 else _LONE_PANEL_WIDTH
+    figure = Figure(figsize=(width, n_rows * height + _LEGEND_HEIGHT))
+    axes = list(figure.subplots(n_rows, n_columns, squeeze=False, sharex=sharex, sharey=sharey).ravel())
     for panel, title in zip(axes, titles):
         panel.set_title(label(title))
         for axis in (panel.xaxis, panel.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    for unused in axes[max(len(titles), 1) :]:
+            axis.set_major_locator(MaxNLocator(_MOST_TICK_INTERVALS, steps=[1, 2, 5, 10]))
+    for unused in axes[n_panels:]:
         unused.remove()
-    return figure, axes[: max(len(titles), 1)]
+    return figure, axes[:n_panels]
 
 
-def label(text: object, most: int = 48) -> str:
-    words = " ".join("".join(char if char.isprintable() else " " for char in str(text)).split())
-    return words if len(words) <= most else shorten(words, most, placeholder="…").rstrip("…") or words[:most] + "…"
+def lone_panel(height: float) -> tuple[Figure, Axes]:
+    """A figure with one untitled panel, `height` inches high."""
+    figure, axes = panels([""], height=height)
+    return figure, axes[0]
 
 
-def look(place: int) -> dict[str, Any]:
-    return {"color": COLOURS[place % len(COLOURS)], "marker": MARKERS[place % len(MARKERS)]}
+def label(text: object, longest: int = 48) -> str:
+    """A user's text as one printable line, cut after about `longest` characters, between words if it can be."""
+    printable = "".join(character if character.isprintable() else " " for character in str(text))
+    line = " ".join(printable.split())
+    if len(line) <= longest:
+        return line
+    whole_words = shorten(line, longest, placeholder="…").rstrip("…")
+    return whole_words or line[:longest] + "…"
 
 
-def legend(figure: Figure, handles: Sequence[Any], names: Iterable[object], columns: int = 5) -> None:
-    if len(handles) > 1:  # the space keeps Matplotlib from hiding a name that begins with "_"
-        figure.legend(handles, [f" {label(name, 30)}" for name in names], loc="outside upper center", ncols=columns)
+def colour(index: int) -> str:
+    """The colour of a figure's first, second or later series, counted from 0."""
+    return _COLOURS[index % len(_COLOURS)]
 
 
-def groups_in(table: Any) -> list[str]:
-    return sorted(set(table["group"]))[:MOST_GROUPS]
+def series_style(index: int) -> dict[str, Any]:
+    """The colour and the marker of a figure's first, second or later series, as options of `Axes.plot`."""
+    return {"color": colour(index), "marker": _MARKERS[index % len(_MARKERS)]}
 
 
-def with_intervals(panel: Any, x: Any, rows: Any, place: int, count: int, value: str = "mean") -> Any:
-    """One of `count` lines with error bars, each a little aside from the others."""
-    shifted = np.asarray(x, float) + 0.07 * (place - (count - 1) / 2)
-    panel.vlines(shifted, rows["low"], rows["high"], color=look(place)["color"], linewidth=0.8)
-    return panel.plot(shifted, rows[value], **look(place))[0]
+def legend(figure: Figure, entries: Mapping[str, Artist | BarContainer], columns: int = 5) -> None:
+    """Name each of `entries` above the panels, unless there is only one."""
+    if len(entries) > 1:
+        names = [f" {label(name, 30)}" for name in entries]  # without the space, one that begins with "_" is hidden
+        handles: list[Any] = list(entries.values())  # Matplotlib takes a container of bars, though its types omit it
+        figure.legend(handles, names, loc="outside upper center", ncols=columns)
 
 
-def whole_numbers(panel: Any) -> None:
-    panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+def groups_in(table: pd.DataFrame) -> list[str]:
+    """The groups to draw, in alphabetical order, so that each has the same style in every figure."""
+    return sorted(set(table["group"]))[:_MOST_GROUPS]
+
+
+def line_with_intervals(panel: Axes, x: pd.Series, y: pd.Series, rows: pd.DataFrame, index: int) -> Line2D:
+    """Draw series number `index`, with error bars from the `low` to the `high` of `rows`, and return its line."""
+    panel.vlines(x, rows["low"], rows["high"], color=colour(index), linewidth=0.8)
+    (line,) = panel.plot(x, y, **series_style(index))
+    return line
+
+
+def block_means(panel: Axes, rows: pd.DataFrame, index: int, n_series: int) -> Line2D:
+    """Draw one of several series of means over blocks, a little aside from the others, and return its line.
+
+    Args:
+        panel: Where to draw.
+        rows: `block`, `mean`, `low` and `high`.
+        index: Which series this is, counted from 0.
+        n_series: How many the panel has.
+    """
+    offset = _DODGE * (index - (n_series - 1) / 2)
+    return line_with_intervals(panel, rows["block"].astype(float) + offset, rows["mean"], rows, index)
+
+
+def reference_line(panel: Axes, level: float, color: str = GREY) -> None:
+    """A dotted horizontal line to compare the data with."""
+    panel.axhline(level, color=color, linestyle=":", linewidth=0.8)
+
+
+def whole_number_ticks(panel: Axes) -> None:
+    """Put the x axis's ticks on whole numbers only, as blocks need."""
+    panel.xaxis.set_major_locator(MaxNLocator(_MOST_TICK_INTERVALS, integer=True, min_n_ticks=1))
+
+
+def with_positions(table: pd.DataFrame, sessions: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `table` that belong to `sessions`, each with its session's `position` among them, from 0."""
+    positions = sessions[KEYS].assign(position=range(len(sessions)))
+    # In a large study, dropping the other people first is far quicker than the merge would be.
+    return table[table["participant"].isin(sessions["participant"])].merge(positions, on=KEYS)

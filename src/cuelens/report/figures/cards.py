@@ -1,120 +1,187 @@
 """Figures with a line for each card: weights and ratings."""
 
+import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from cuelens.data.task import Task
-from cuelens.report.figures.canvas import (
-    GREY,
-    WIDTH,
-    Figure,
-    groups_in,
-    label,
-    legend,
-    look,
-    panels,
-    styled,
-    whole_numbers,
-    with_intervals,
-)
+from cuelens.report.figures import canvas
+from cuelens.report.figures.canvas import Figure
 
-_DASHES = ("-", "--", ":", "-.")
-_COLUMNS = 5
+_MARKERS_PER_LINE = 5
+_DASHES = ("-", "--", ":", "-.")  # these tell cards apart where a plot is too small for markers
+_PLOTS_PER_ROW = 5
+_NARROWEST_FIGURE = 4.5  # inches, which the legend needs
+_HEADROOM = 1.6  # the top of the importance figure, as a multiple of its highest mean
+_LOWEST_PEAK = 0.1  # so that its axis has some height when every mean is zero
 
 
-@styled
+@canvas.styled
 def weights_by_group(means: pd.DataFrame, task: Task) -> Figure:
-    """Speekenbrink et al.'s Figure 3."""
-    groups, lines = groups_in(means), {}
-    figure, axes = panels(groups, columns=3, height=2.7, sharey=True)
+    """Each group's utilization (solid) and ideal weights (dashed) over trials: Speekenbrink et al.'s Figure 3.
+
+    Args:
+        means: `group`, `card` (from 1), `trial`, `utilization` and `ideal`.
+        task: Names the cards.
+    """
+    groups = canvas.groups_in(means)
+    figure, axes = canvas.panels(groups, height=2.7, sharey=True)
+    lines = {}
     for panel, group in zip(axes, groups):
-        panel.axhline(0, color=GREY, linewidth=0.5)
+        panel.axhline(0, color=canvas.GREY, linewidth=0.5)
         for card, name in enumerate(task.cards):
             rows = means[(means["group"] == group) & (means["card"] == card + 1)]
-            marks = look(card) | {"markevery": max(1, len(rows) // 5)}
-            (lines[name],) = panel.plot(rows["trial"], rows["utilization"], **marks)
-            panel.plot(rows["trial"], rows["ideal"], "--", linewidth=0.9, markerfacecolor="white", **marks)
+            style = canvas.series_style(card)
+            style["markevery"] = max(1, len(rows) // _MARKERS_PER_LINE)
+            (lines[name],) = panel.plot(rows["trial"], rows["utilization"], **style)
+            panel.plot(rows["trial"], rows["ideal"], "--", linewidth=0.9, markerfacecolor="white", **style)
         panel.set_xlabel("Trial")
     axes[0].set_ylabel("Weight")
-    legend(figure, list(lines.values()), lines)
+    canvas.legend(figure, lines)
     return figure
 
 
-@styled
+@dataclass(frozen=True)
+class _PlotGrid:
+    """Small plots laid side by side on one set of axes, which draws far faster than a set for each.
+
+    Attributes:
+        n_plots: How many there are. They run across, and then down.
+        last_trial: Each plot's x runs from 0 to this.
+        limit: Each plot's y runs from minus this to this.
+    """
+
+    n_plots: int
+    last_trial: int
+    limit: float
+
+    @property
+    def n_rows(self) -> int:
+        return math.ceil(self.n_plots / _PLOTS_PER_ROW)
+
+    @property
+    def n_columns(self) -> int:
+        return min(self.n_plots, _PLOTS_PER_ROW)
+
+    @property
+    def column_width(self) -> float:
+        """A plot's width, and a gap."""
+        return 1.15 * self.last_trial
+
+    @property
+    def row_height(self) -> float:
+        """A plot's height, and room for a title."""
+        return 2.6 * self.limit
+
+    def origin(self, position: int) -> tuple[float, float]:
+        """Where trial 0 and weight 0 of a plot lie on the shared axes."""
+        row, column = divmod(position, _PLOTS_PER_ROW)
+        return column * self.column_width, -row * self.row_height
+
+    def draw_frame(self, panel: Axes, position: int, title: str) -> None:
+        """One plot's y axis, zero line and title."""
+        left, zero = self.origin(position)
+        right = left + self.last_trial
+        top = zero + self.limit
+        bottom = zero - self.limit
+        panel.plot([left, left, left, right], [top, bottom, zero, zero], color=canvas.GREY, linewidth=0.5)
+        panel.text(left + self.last_trial / 2, top, canvas.label(title, 24), ha="center", va="bottom", fontsize=7)
+
+    def set_axes(self, panel: Axes) -> None:
+        """Repeat one plot's ticks along each column and row, and fit the view to the grid."""
+        trials = [self.last_trial // 2, self.last_trial]
+        x_ticks = [column * self.column_width + trial for column in range(self.n_columns) for trial in trials]
+        panel.set_xticks(x_ticks, [str(trial) for trial in trials] * self.n_columns)
+
+        weights = [-self.limit, 0, self.limit]
+        y_ticks = [weight - row * self.row_height for row in range(self.n_rows) for weight in weights]
+        panel.set_yticks(y_ticks, [f"{weight:g}".replace("-", "−") for weight in weights] * self.n_rows)
+
+        lowest_zero = -(self.n_rows - 1) * self.row_height
+        panel.set_xlim(-0.02 * self.last_trial, self.n_columns * self.column_width - 0.1 * self.last_trial)
+        panel.set_ylim(lowest_zero - 1.1 * self.limit, 1.4 * self.limit)
+        panel.spines[:].set_visible(False)
+
+
+@canvas.styled
 def weights_by_person(weights: pd.DataFrame, sessions: pd.DataFrame, task: Task) -> Figure:
-    """Speekenbrink et al.'s Figure 2. The small plots share one set of axes, which draws far faster than one each."""
-    rows, columns = -(-len(sessions) // _COLUMNS), min(len(sessions), _COLUMNS)
-    figure = Figure(figsize=(max(WIDTH * columns / _COLUMNS, 4.5), 1.15 * rows + 0.9))
+    """A small plot of each session's utilization over trials: Speekenbrink et al.'s Figure 2.
+
+    Args:
+        weights: `participant`, `session`, `card` (from 1), `trial` and `utilization`.
+        sessions: The `participant`, `session` and `label` of those to draw, in order.
+        task: Names the cards.
+    """
+    shown = canvas.with_positions(weights, sessions)
+    limit = max(np.ceil(shown["utilization"].abs().max()), 1)
+    grid = _PlotGrid(len(sessions), shown["trial"].max(), limit)
+    width = max(canvas.WIDTH * grid.n_columns / _PLOTS_PER_ROW, _NARROWEST_FIGURE)
+    figure = Figure(figsize=(width, 1.15 * grid.n_rows + 0.9))
     panel = figure.subplots()
-    places = sessions[["participant", "session"]].assign(place=range(len(sessions)))
-    shown = weights[weights["participant"].isin(sessions["participant"])].merge(places)
-    reach, last = max(np.ceil(shown["utilization"].abs().max()), 1), shown["trial"].max()
-    across, down = 1.15 * last, 2.6 * reach
-    paths: list[list[np.ndarray]] = [[] for _ in task.cards]
-    for (place, card), own in shown.groupby(["place", "card"]):
-        corner = np.array([place % _COLUMNS * across, -(place // _COLUMNS) * down])
-        paths[card - 1].append(own[["trial", "utilization"]].to_numpy() + corner)
-    for place, name in enumerate(sessions["label"]):
-        left, zero = place % _COLUMNS * across, -(place // _COLUMNS) * down
-        panel.plot([left, left, left, left + last], [zero + reach, zero - reach, zero, zero], color=GREY, linewidth=0.5)
-        panel.text(left + last / 2, zero + reach, label(name, 24), ha="center", va="bottom", fontsize=7)
-    styles: list[dict[str, Any]] = [
-        {"color": look(card)["color"], "linestyle": _DASHES[card % 4], "linewidth": 0.9} for card in range(len(paths))
-    ]
-    for own, style in zip(paths, styles):
-        panel.add_collection(LineCollection(own, **style))
-    panel.set_xticks(
-        [column * across + end for column in range(columns) for end in (last // 2, last)],
-        [f"{last // 2}", f"{last}"] * columns,
-    )
-    ticks = [-reach, 0, reach]
-    panel.set_yticks(
-        [tick - row * down for row in range(rows) for tick in ticks],
-        [f"{tick:g}".replace("-", "−") for tick in ticks] * rows,
-    )
-    panel.set(
-        xlabel="Trial",
-        ylabel="Utilization",
-        xlim=(-0.02 * last, columns * across - 0.1 * last),
-        ylim=(-(rows - 1) * down - 1.1 * reach, 1.4 * reach),
-    )
-    panel.spines[:].set_visible(False)
-    legend(figure, [Line2D([], [], **style) for style in styles], task.cards)
+    for position, title in enumerate(sessions["label"]):
+        grid.draw_frame(panel, position, title)
+
+    lines = {}
+    for card, name in enumerate(task.cards):
+        by_session = shown[shown["card"] == card + 1].groupby("position")
+        paths = [rows[["trial", "utilization"]].to_numpy() + grid.origin(position) for position, rows in by_session]
+        dashes = _DASHES[card % len(_DASHES)]
+        style: dict[str, Any] = {"color": canvas.colour(card), "linestyle": dashes, "linewidth": 0.9}
+        panel.add_collection(LineCollection(paths, **style))
+        lines[name] = Line2D([], [], **style)
+    grid.set_axes(panel)
+    panel.set(xlabel="Trial", ylabel="Utilization")
+    canvas.legend(figure, lines)
     return figure
 
 
-@styled
+@canvas.styled
 def probability_ratings(means: pd.DataFrame, task: Task) -> Figure:
-    """Speekenbrink et al.'s Figure 5."""
-    groups, lines = groups_in(means), {}
-    figure, axes = panels(groups, columns=3, height=2.6, sharey=True)
+    """Each group's ratings over blocks, with the true probabilities dotted: Speekenbrink et al.'s Figure 5.
+
+    Args:
+        means: `group`, `card` (from 1), `block`, `mean`, `low` and `high`.
+        task: Names the cards and the outcome, and gives the true probabilities.
+    """
+    groups = canvas.groups_in(means)
+    figure, axes = canvas.panels(groups, height=2.6, sharey=True)
+    lines = {}
     for panel, group in zip(axes, groups):
         for card, name in enumerate(task.cards):
             rows = means[(means["group"] == group) & (means["card"] == card + 1)]
-            lines[name] = with_intervals(panel, rows["block"], rows, card, len(task.cards))
-            panel.axhline(task.marginals[card], color=look(card)["color"], linestyle=":", linewidth=0.8)
+            lines[name] = canvas.block_means(panel, rows, card, len(task.cards))
+            canvas.reference_line(panel, task.marginals[card], canvas.colour(card))
         panel.set(xlabel="Block", ylim=(0, 1))
-        whole_numbers(panel)
-    axes[0].set_ylabel(f"Rated probability of {label(task.outcomes[1], 20)}")
-    legend(figure, list(lines.values()), lines)
+        canvas.whole_number_ticks(panel)
+    axes[0].set_ylabel(f"Rated probability of {canvas.label(task.outcomes[1], 20)}")
+    canvas.legend(figure, lines)
     return figure
 
 
-@styled
+@canvas.styled
 def importance_ratings(means: pd.DataFrame) -> Figure:
-    """Speekenbrink et al.'s Figure 6. Very wide intervals are cut off."""
-    groups, levels, lines = groups_in(means), list(means["level"].cat.categories), {}
-    figure, axes = panels(groups, columns=3, height=2.6, sharey=True)
+    """How much cards were used, by how important they were rated: Speekenbrink et al.'s Figure 6.
+
+    Args:
+        means: `group`, `level` (categorical), `block`, `mean`, `low` and `high`. Very wide intervals are cut off.
+    """
+    groups = canvas.groups_in(means)
+    levels = means["level"].cat.categories
+    top = _HEADROOM * max(means["mean"].max(), _LOWEST_PEAK)
+    figure, axes = canvas.panels(groups, height=2.6, sharey=True)
+    lines = {}
     for panel, group in zip(axes, groups):
-        for place, level in enumerate(levels):
+        for index, level in enumerate(levels):
             rows = means[(means["group"] == group) & (means["level"] == level)]
-            lines[f"{level} importance"] = with_intervals(panel, rows["block"], rows, place, len(levels))
-        panel.set(xlabel="Block", ylim=(0, 1.6 * max(means["mean"].max(), 0.1)))
-        whole_numbers(panel)
+            lines[f"{level} importance"] = canvas.block_means(panel, rows, index, len(levels))
+        panel.set(xlabel="Block", ylim=(0, top))
+        canvas.whole_number_ticks(panel)
     axes[0].set_ylabel("Absolute utilization")
-    legend(figure, list(lines.values()), lines)
+    canvas.legend(figure, lines)
     return figure

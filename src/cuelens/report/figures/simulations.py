@@ -3,77 +3,94 @@
 import numpy as np
 import pandas as pd
 
-from cuelens.report.figures.canvas import COLOURS, GREY, MANY_POINTS, Figure, label, legend, look, panels, styled
+from cuelens.report.figures import canvas
+from cuelens.report.figures.canvas import Figure
+
+_SMALLEST_PRINTED_SHARE = 0.005  # anything less would read 0.00
+_DARK_CELL = 0.55  # above this share, a cell's blue is too dark for black text
 
 
-@styled
+@canvas.styled
 def power_curves(table: pd.DataFrame, target: float) -> Figure:
-    lengths, lines = list(table["trials"].unique()), {}
-    figure, axes = panels([f"{trials} trials" for trials in lengths], columns=3, height=2.8, sharey=True)
+    """Each test's power against the number of people, with a panel for each length of session.
+
+    Args:
+        table: `trials`, `test`, `n`, `power`, `low` and `high`.
+        target: The power wanted, which is drawn as a dotted line.
+    """
+    lengths = table["trials"].unique()
+    figure, axes = canvas.panels([f"{trials} trials" for trials in lengths], height=2.8, sharey=True)
+    lines = {}
     for panel, trials in zip(axes, lengths):
-        for place, (test, rows) in enumerate(table[table["trials"] == trials].groupby("test", sort=False)):
-            rows = rows.sort_values("n")
-            panel.vlines(rows["n"], rows["low"], rows["high"], color=look(place)["color"], linewidth=0.8)
-            (lines[test],) = panel.plot(rows["n"], rows["power"], **look(place))
-        panel.axhline(target, color=GREY, linestyle=":", linewidth=0.8)
+        by_test = table[table["trials"] == trials].groupby("test", sort=False)
+        for index, (test, rows) in enumerate(by_test):
+            curve = rows.sort_values("n")
+            lines[test] = canvas.line_with_intervals(panel, curve["n"], curve["power"], curve, index)
+        canvas.reference_line(panel, target)
         panel.set(xlabel="People in all groups together", ylim=(0, 1.02), yticks=np.linspace(0, 1, 6))
     axes[0].set_ylabel("Power")
-    legend(figure, list(lines.values()), lines)
+    canvas.legend(figure, lines)
     return figure
 
 
-@styled
+@canvas.styled
 def recovered(table: pd.DataFrame) -> Figure:
-    names = list(table["parameter"].unique())
-    figure, axes = panels(names, columns=2, height=2.6)
-    for panel, name in zip(axes, names):
-        rows = table[table["parameter"] == name]
-        panel.plot(rows["true"], rows["fitted"], ".", color=COLOURS[0], alpha=0.4, rasterized=len(table) > MANY_POINTS)
-        panel.axline((rows["true"].mean(),) * 2, slope=1, color=GREY, linewidth=0.8)
+    """Fitted against true values, with the line on which they agree.
+
+    Args:
+        table: `parameter`, `true` and `fitted`. Each parameter has a panel.
+    """
+    parameters = list(table["parameter"].unique())
+    figure, axes = canvas.panels(parameters, height=2.6, columns=2)
+    rasterized = len(table) > canvas.MANY_POINTS
+    for panel, parameter in zip(axes, parameters):
+        rows = table[table["parameter"] == parameter]
+        panel.plot(rows["true"], rows["fitted"], ".", color=canvas.BLUE, alpha=0.4, rasterized=rasterized)
+        middle = rows["true"].mean()  # the axes stretch to include this point, so it must lie among the data
+        panel.axline((middle, middle), slope=1, color=canvas.GREY, linewidth=0.8)
         panel.set(xlabel="True", ylabel="Fitted")
     return figure
 
 
-@styled
+@canvas.styled
 def confusion(shares: pd.DataFrame) -> Figure:
-    """The first column names what generated the data, and each other column what was found."""
-    values = shares.iloc[:, 1:].to_numpy(float)
-    figure, (panel,) = panels([""], height=1.2 + 0.28 * len(values))
-    panel.pcolormesh(
-        np.arange(values.shape[1]), np.arange(len(values)), values, cmap="Blues", vmin=0, vmax=1, shading="nearest"
-    )
-    for (row, column), value in np.ndenumerate(values):
-        if value >= 0.005:
-            panel.text(
-                column,
-                row,
-                f"{value:.2f}",
-                ha="center",
-                va="center",
-                fontsize=7,
-                color="white" if value > 0.55 else "black",
-            )
-    panel.set_xticks(
-        range(values.shape[1]),
-        [label(name, 24) for name in shares.columns[1:]],
-        rotation=35,
-        ha="right",
-        rotation_mode="anchor",
-    )
-    panel.set_yticks(range(len(values)), [label(name, 24) for name in shares.iloc[:, 0]])
+    """A confusion matrix, shaded and with its shares printed.
+
+    Args:
+        shares: The first column names what generated the data. Each other is named for what was found, and holds the
+            share of simulations in which it was.
+    """
+    true_names = [canvas.label(name, 24) for name in shares.iloc[:, 0]]
+    found_names = [canvas.label(name, 24) for name in shares.columns[1:]]
+    matrix = shares.iloc[:, 1:].to_numpy(float)
+    rows = np.arange(len(true_names))
+    columns = np.arange(len(found_names))
+
+    figure, panel = canvas.lone_panel(height=1.2 + 0.28 * len(rows))
+    panel.pcolormesh(columns, rows, matrix, cmap="Blues", vmin=0, vmax=1, shading="nearest")
+    for (row, column), share in np.ndenumerate(matrix):
+        if share >= _SMALLEST_PRINTED_SHARE:
+            ink = "white" if share > _DARK_CELL else "black"
+            panel.text(column, row, f"{share:.2f}", ha="center", va="center", fontsize=7, color=ink)
+    panel.set_xticks(columns, found_names, rotation=35, ha="right", rotation_mode="anchor")
+    panel.set_yticks(rows, true_names)
     panel.set(xlabel="Found", ylabel="True")
     panel.invert_yaxis()
     return figure
 
 
-@styled
+@canvas.styled
 def identification(table: pd.DataFrame) -> Figure:
-    """Meeter et al.'s Figure 4."""
-    figure, (panel,) = panels([""], height=2.6)
-    lines = {
-        f"π = {consistency:g}": panel.plot(100 * rows["errors"], 100 * rows["identified"], **look(place))[0]
-        for place, (consistency, rows) in enumerate(table.groupby("consistency"))
-    }
+    """How often a strategy is identified, by how often its follower errs: Meeter et al.'s Figure 4.
+
+    Args:
+        table: `consistency`, with a line for each value, and the proportions `errors` and `identified`.
+    """
+    figure, panel = canvas.lone_panel(height=2.6)
+    lines = {}
+    for index, (consistency, rows) in enumerate(table.groupby("consistency")):
+        (line,) = panel.plot(100 * rows["errors"], 100 * rows["identified"], **canvas.series_style(index))
+        lines[f"π = {consistency:g}"] = line
     panel.set(xlabel="Errors in following the strategy (%)", ylabel="Strategy identified (%)", ylim=(0, 100))
-    legend(figure, list(lines.values()), lines)
+    canvas.legend(figure, lines)
     return figure
