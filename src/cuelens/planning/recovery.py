@@ -208,7 +208,7 @@ def _usual_traits(agent: Agent) -> Traits:
     learner = agent.learner
     scaling = 1.0 if learner.parameters else "individual"
     population = Population(learner, ("individual",) * len(learner.parameters) + (scaling,))
-    means, sds = population.moments(population.prior[0])
+    means, sds = population.moments(population.prior.centre)
     return agent.traits({name: (mean, sd) for name, mean, sd in zip(population.names, means, sds)})
 
 
