@@ -45,6 +45,30 @@ def analysed(analysis, design, **options):
     return analysis(study_of(design), **options)
 
 
+@cache
+def validated():
+    """Learners, guessers and followers of one card, in two sessions of unequal lengths; and their cross-validation."""
+    trials = make_study({"keen": (7, 0.3), "slow": (5, 0.025), "follower": (4, 0.1)}, sessions=2, trials=100).trials
+    card = trials["card4"].where(trials["trial"] > 50, 1 - trials["card2"]).map({0: "sun", 1: "rain"})
+    response = trials["response"].mask((trials["group"] == "follower") & (trials["trial"] % 9 > 0), card)
+    left_early = (trials["participant"] == "p03") & (trials["session"] == 2) & (trials["trial"] > 30)
+    study = cl.read(trials.assign(response=response)[~left_early])
+    return study, cl.cross_validate(study, ["delta", "habit", "switching"])
+
+
+@cache
+def planned(command):
+    """A small run of `power`, `recover` or `monte_carlo`."""
+    if command is cl.power:
+        groups = {"patient": {"rate": (0.1, 0.05)}, "control": {"rate": (0.35, 0.15)}}
+        return cl.power(
+            groups=groups, sizes=[(20, 24), (3, 4), (12, 14)], trials=[40, 100], runs=50, target=0.7, jobs=1
+        )
+    if command is cl.recover:
+        return cl.recover("delta", 20, models=["switching"], trials=100, scaling=(1.2, 0.4), jobs=1)
+    return cl.monte_carlo(runs=1000, jobs=1)
+
+
 def make_study(groups, sessions=1, trials=200, seed=1):
     """Delta learners who miss some trials, and rate the cards after every 50."""
     draw = random.Random(seed).random  # Python guarantees this stream in every version

@@ -19,12 +19,11 @@ from guards.studies import (
     performance,
     scored_trials,
     study_of,
+    validated,
 )
 from scipy import special, stats
 
 import cuelens as cl
-
-MODELS = ("delta", "habit", "switching")
 
 
 def rate_nll(trials, rates, as_published=False):
@@ -182,17 +181,6 @@ def test_a_difference_between_pooled_means_is_the_first_less_the_second():
         assert row.p_first_higher == pytest.approx(weights @ (1 + np.sign(gaps)) / 2, abs=0.02)
 
 
-@cache
-def mixed_validation():
-    """Learners, guessers and followers of one card, in two sessions of unequal lengths."""
-    trials = make_study({"keen": (7, 0.3), "slow": (5, 0.025), "follower": (4, 0.1)}, sessions=2, trials=100).trials
-    card = trials["card4"].where(trials["trial"] > 50, 1 - trials["card2"]).map({0: "sun", 1: "rain"})
-    response = trials["response"].mask((trials["group"] == "follower") & (trials["trial"] % 9 > 0), card)
-    left_early = (trials["participant"] == "p03") & (trials["session"] == 2) & (trials["trial"] > 30)
-    study = cl.read(trials.assign(response=response)[~left_early])
-    return study, cl.cross_validate(study, MODELS)
-
-
 def evidence_of(result):
     """People × models: the log probability of all a person's responses."""
     trials = result.trials.assign(log_p=np.log(result.trials["p_response"]))
@@ -216,7 +204,7 @@ def random_effects(evidence):
 
 
 def test_the_table_of_models_follows_from_the_predictions():
-    study, result = mixed_validation()
+    study, result = validated()
     evidence = evidence_of(result)
     answers = study.trials.groupby("participant")["response"].count()
     assert list(evidence["chance"]) == pytest.approx(list(answers * np.log(0.5)))
@@ -234,7 +222,7 @@ def test_the_table_of_models_follows_from_the_predictions():
 
 
 def test_each_verdict_follows_from_its_bayes_factors_and_the_score():
-    study, result = mixed_validation()
+    study, result = validated()
     evidence = evidence_of(result)
     z = cl.score(study).sessions.groupby("participant")["z"].sum() / np.sqrt(2)  # Stouffer's, over two sessions
     people = pd.DataFrame(
@@ -242,7 +230,7 @@ def test_each_verdict_follows_from_its_bayes_factors_and_the_score():
             "best_model": evidence.idxmax(axis=1),
             "switching_over_gradual": evidence["switching"] - evidence[["delta", "habit"]].max(axis=1),
             "switching_over_plain": evidence["switching"] - evidence["delta"],
-            "best_over_chance": evidence[list(MODELS)].max(axis=1) - evidence["chance"],
+            "best_over_chance": evidence.drop(columns="chance").max(axis=1) - evidence["chance"],
             "verdict": "undecided",
         }
     )
@@ -255,7 +243,7 @@ def test_each_verdict_follows_from_its_bayes_factors_and_the_score():
 
 
 def test_a_predictive_check_sets_the_mean_curve_over_people_beside_each_models():
-    study, result = mixed_validation()
+    study, result = validated()
     blocks = performance(study, ["block"])
     answers = study.trials.groupby([*KEYS, (study.trials["trial"] - 1) // 50], sort=False)["response"].count()
     blocks = blocks.assign(answers=answers.to_numpy(), points=blocks["score"] * answers.to_numpy())

@@ -1,0 +1,346 @@
+"""Each figure's lines, points, bars and intervals are its table's values, under the right labels.
+
+A mark is identified as a reader would identify it: by its panel, and by its colour in the legend.
+"""
+
+import numpy as np
+import pandas as pd
+from guards import expected
+from guards.studies import (
+    KEYS,
+    P_RAIN_BY_CARD,
+    analysed,
+    groups_of,
+    performance,
+    planned,
+    study_of,
+    validated,
+)
+from matplotlib.collections import LineCollection, PolyCollection, QuadMesh
+from matplotlib.colors import to_hex
+from matplotlib.lines import Line2D
+
+import cuelens as cl
+
+CARD_NAMES = {1: "squares", 2: "diamonds", 3: "circles", 4: "triangles"}
+BLACK = "#000000"
+BESIDE = 0.15  # lines with error bars stand a little aside, so that the bars do not overlap
+
+
+def legend_colours(figure):
+    (legend,) = figure.legends
+    colours = [key.get_color() if isinstance(key, Line2D) else key.get_facecolor() for key in legend.legend_handles]
+    return {text.get_text().strip(): to_hex(colour) for text, colour in zip(legend.get_texts(), colours)}
+
+
+def titled(figure):
+    return {panel.get_title(): panel for panel in figure.axes}
+
+
+def ticks(axis):
+    """The position of each label."""
+    return {label.get_text(): position for label, position in zip(axis.get_ticklabels(), axis.get_ticklocs())}
+
+
+def line(panel, colour=None, dashes=None):
+    """Points × (x, y) of the one line of data with this colour and these dashes."""
+    lines = [drawn for drawn in panel.lines if drawn.get_transform() == panel.transData]
+    lines = [drawn for drawn in lines if colour in (None, to_hex(drawn.get_color()))]
+    (only,) = [drawn for drawn in lines if dashes in (None, drawn.get_linestyle())]
+    return only.get_xydata()
+
+
+def levels(panel, colour=None):
+    """The heights of the lines that run across the whole panel."""
+    across = [drawn for drawn in panel.lines if drawn.get_transform() != panel.transData]
+    return [drawn.get_ydata()[0] for drawn in across if colour in (None, to_hex(drawn.get_color()))]
+
+
+def segments(panel, colour=None):
+    """Segments × points × (x, y)."""
+    chosen = []
+    for collection in panel.collections:
+        if isinstance(collection, LineCollection):
+            colours = np.resize([to_hex(rgba) for rgba in collection.get_colors()], len(collection.get_segments()))
+            chosen += [points for points, own in zip(collection.get_segments(), colours) if colour in (None, own)]
+    return np.array([points for points in chosen if len(points)])
+
+
+def same(drawn, values, tolerance=1e-9):
+    np.testing.assert_allclose(np.asarray(drawn, float), np.asarray(values, float), atol=tolerance)
+
+
+def check_means(panel, colour, rows, x="block", y="mean"):
+    """A line through the means with a bar for each interval, none of it outside the axes."""
+    rows = rows.sort_values(x)
+    points = line(panel, colour)
+    same(points[:, 0], rows[x], BESIDE)
+    same(points[:, 1], rows[y])
+    bounded = rows["low"].notna().to_numpy()
+    bars = segments(panel, colour).reshape(-1, 2, 2)
+    same(bars[:, 0, 0], points[bounded, 0])
+    same(bars[:, :, 1], rows.loc[bounded, ["low", "high"]])
+    assert rows[y].between(*panel.get_ylim()).all()
+
+
+def check_people(figure, table, columns):
+    """A panel for each column, with a dot for each row and a bar at the mean, above each group's name."""
+    assert [panel.get_ylabel() for panel in figure.axes] == [column.replace("_", " ") for column in columns]
+    for panel, column in zip(figure.axes, columns):
+        dots = np.vstack([drawn.get_xydata() for drawn in panel.lines if drawn.get_linestyle() == "None"])
+        bars = {round(bar[:, 0].mean()): bar[0, 1] for bar in segments(panel, BLACK)}
+        for group, values in table.groupby("group")[column]:
+            position = ticks(panel.xaxis)[group]
+            same(np.sort(dots[dots[:, 0].round() == position, 1]), np.sort(values.dropna()))
+            same(bars[position], values.mean())
+
+
+def check_scatter(figure, table, title, x):
+    colours = legend_colours(figure)
+    for (name, group), rows in table.groupby([title, "group"]):
+        same(line(titled(figure)[name], colours[group]), rows[[x, "score"]])
+
+
+def check_ranking(figure, values):
+    (panel,) = figure.axes
+    same(line(panel), [(value, ticks(panel.yaxis)[model]) for model, value in values.items()])
+
+
+def check_intervals(panel, positions, rows):
+    """`rows` has an estimate and its two ends, under the labels of `positions`."""
+    dots = {y: x for drawn in panel.lines for x, y in drawn.get_xydata()}
+    bars = {bar[0, 1]: bar[:, 0] for bar in segments(panel)}
+    same([(dots[positions[name]], *bars[positions[name]]) for name in rows.index], rows)
+
+
+def check_shares(figure, table, column):
+    (panel,) = figure.axes
+    heights = {(to_hex(bar.get_facecolor()), round(bar.get_center()[0])): bar.get_height() for bar in panel.patches}
+    shares = pd.crosstab(table["group"], table[column].str.replace("_", "-"), normalize="index")
+    for (group, kind), share in shares.stack().items():
+        same(heights[legend_colours(figure)[group], ticks(panel.xaxis)[kind]], share)
+
+
+def check_weights(figure, means):
+    colours = legend_colours(figure)
+    for (group, card), rows in means.groupby(["group", "card"]):
+        for source, dashes in {"utilization": "-", "ideal": "--"}.items():
+            same(line(titled(figure)[group], colours[CARD_NAMES[card]], dashes), rows[["trial", source]])
+
+
+def with_groups(table, design):
+    return table.join(groups_of(study_of(design)), on="participant")
+
+
+def test_learning_curves():
+    result = analysed(cl.score, "three groups", as_published=False)
+    figure = result.plot()
+    panels = {panel.get_ylabel(): panel for panel in figure.axes}
+    for label, measure in {"Score S": "score", "Proportion optimal": "optimal"}.items():
+        for group, rows in result.curve[result.curve["measure"] == measure].groupby("group"):
+            check_means(panels[label], legend_colours(figure)[group], rows)
+        assert levels(panels[label]) == [0.5]
+
+
+def test_learning_curves_by_condition():
+    figure = analysed(cl.score, "repeated sessions", within="drug").plot("learning_curves_within")
+    blocks = performance(study_of("repeated sessions"), ["drug", "block"])
+    curves = expected.means_over_people(blocks, ["group", "drug", "block"], "score")
+    for (group, drug), rows in curves.groupby(["group", "drug"]):
+        check_means(figure.axes[0], legend_colours(figure)[f"{group}, {drug}"], rows)
+
+
+def test_scores_against_covariates():
+    result = analysed(cl.relate_covariates, "two groups", as_published=False)
+    figure = result.plot()
+    check_scatter(figure, result.people, "covariate", "value")
+    assert (figure.get_supxlabel(), figure.get_supylabel()) == ("Covariate", "Score S")
+
+
+def test_single_cases():
+    result = analysed(cl.compare_cases, "three groups", measure="optimal", as_published=True)
+    check_people(result.plot(), result.people, ["optimal"])
+
+
+def test_estimates():
+    result = analysed(cl.fit, "two groups", scaling="individual")
+    check_people(result.plot(), with_groups(result.estimates, "two groups"), ["rate", "scaling"])
+
+
+def test_the_ranking_of_models():
+    result = cl.compare(study_of("two groups"), [("delta", {"rate": rate}) for rate in (0.5, "individual", "group")])
+    check_ranking(result.plot(), result.ranking.set_index("model")["bic_above_best"])
+
+
+def test_pooled_estimates():
+    result = analysed(cl.fit_hierarchical, "two groups", scaling="individual")
+    figure = result.plot()
+    estimates = result.estimates.set_index("participant")
+    positions = ticks(figure.axes[0].yaxis)
+    for panel, name in zip(figure.axes, ["rate", "scaling"], strict=True):
+        assert panel.get_xlabel() == name
+        check_intervals(panel, positions, estimates[[name, f"{name}_low", f"{name}_high"]])
+        for group, people in with_groups(result.estimates, "two groups").groupby("group"):
+            same(line(panel, legend_colours(figure)[group])[:, 0], people[name])
+
+
+def test_cross_validation():
+    _, result = validated()
+    check_ranking(result.plot("held_out_loss"), result.models.set_index("model")["log_loss"])
+    figure = result.plot("switching_evidence")
+    check_people(figure, result.people, ["switching_over_gradual", "switching_over_plain"])
+    same(levels(figure.axes[0]), np.log([1 / 3, 3]))
+
+    panels = titled(result.plot("predictive_checks"))
+    for model, rows in result.checks.groupby("model"):
+        same(line(panels[model]), rows[["block", "observed"]])
+        outline = pd.DataFrame(panels[model].collections[0].get_paths()[0].vertices, columns=["block", "score"])
+        same(outline.groupby("block")["score"].agg(["min", "max"]), rows[["low", "high"]])
+
+
+def test_weights_by_group_and_their_correlations():
+    result = analysed(cl.trace_weights, "two groups", as_published=False)
+    check_weights(result.plot(), result.means)
+    table = result.correlations.merge(performance(study_of("two groups")))
+    check_scatter(result.plot("weight_correlations"), table.assign(card=table["card"].map(CARD_NAMES)), "card", "r")
+
+
+def test_weights_by_person():
+    result = analysed(cl.trace_weights, "two groups", as_published=False)
+    scores = performance(study_of("two groups")).set_index("participant")["score"][3:10]
+    figure = result.plot("weights_by_person", participants=scores.index)
+    (panel,) = figure.axes
+    titles = {text.get_text(): text.get_position() for text in panel.texts}
+    zeros = np.array([y for y, label in zip(panel.get_yticks(), panel.get_yticklabels()) if label.get_text() == "0"])
+    assert len(titles) == 7
+    for (person, card), rows in result.weights.groupby(["participant", "card"]):
+        if person in scores:
+            middle, top = titles[f"{person}, S = {scores[person]:.2f}"]
+            path = rows[["trial", "utilization"]].to_numpy() + np.array([middle - 100, zeros[zeros < top].max()])
+            drawn = segments(panel, legend_colours(figure)[CARD_NAMES[card]])
+            assert any(np.allclose(points, path) for points in drawn)
+    top_tick = max(panel.get_yticklabels(), key=lambda label: label.get_position()[1])
+    same(top_tick.get_position()[1] - zeros.max(), float(top_tick.get_text()))
+
+
+def test_rolling_regression():
+    result = analysed(cl.rolling_regression, "repeated sessions", window=40, penalty=0.6)
+    weights = with_groups(result.weights, "repeated sessions").groupby(["group", "card", "trial"], as_index=False)
+    check_weights(result.plot(), weights[["utilization", "ideal"]].mean())
+
+
+def test_probability_ratings():
+    result = analysed(cl.task_knowledge, "two groups", as_published=False)
+    figure = result.plot()
+    for (group, card), rows in result.means.groupby(["group", "card"]):
+        colour = legend_colours(figure)[CARD_NAMES[card]]
+        check_means(titled(figure)[group], colour, rows)
+        same(levels(titled(figure)[group], colour), [P_RAIN_BY_CARD[card]])
+    assert figure.axes[0].get_ylabel() == "Rated probability of rain"
+
+
+def test_importance_ratings():
+    result = analysed(cl.self_insight, "two groups", as_published=False)
+    figure = result.plot()
+    for (group, level), rows in result.means.groupby(["group", "level"], observed=True):
+        check_means(titled(figure)[group], legend_colours(figure)[f"{level} importance"], rows)
+
+
+def test_shares_of_strategies():
+    result = analysed(cl.classify, "two groups")
+    figure = result.plot("strategies_over_time")
+    for group, rows in result.shares.groupby("group"):
+        for cluster in rows.columns.drop(["group", "trial"]):
+            colour = legend_colours(figure)[cluster.replace("_", "-")]
+            same(line(titled(figure)[group], colour), rows[["trial", cluster]])
+    check_shares(result.plot("end_strategies"), with_groups(result.ends, "two groups"), "end_cluster")
+    least_squares = analysed(cl.classify_least_squares, "two groups")
+    check_shares(least_squares.plot(), least_squares.sessions, "kind")
+
+
+def check_timelines(figure, strategies, switches):
+    """`strategies` names the one that should be drawn at some trials of each person."""
+    (panel,) = figure.axes
+    row_of = {
+        person: ticks(panel.yaxis)[f"{person}, {group}"] for person, group in groups_of(study_of("two groups")).items()
+    }
+    keys = {key.partition(" ")[2].replace(" ", "_"): key for key in legend_colours(figure)}
+    (stretches,) = [drawn for drawn in panel.collections if isinstance(drawn, PolyCollection)]
+    corners = np.array([path.vertices[:4] for path in stretches.get_paths()])
+    left, right, rows = corners[..., 0].min(axis=1), corners[..., 0].max(axis=1), corners[..., 1].mean(axis=1).round()
+    numbers = {(text.get_position()[0], round(text.get_position()[1])): text.get_text() for text in panel.texts}
+    colours = legend_colours(figure)
+    fills = [to_hex(colour) for colour in stretches.get_facecolors()]
+    for person, trial, strategy in strategies[["participant", "trial", "strategy"]].to_numpy():
+        (stretch,) = np.flatnonzero((rows == row_of[person]) & (left < trial) & (trial < right))
+        assert fills[stretch] == colours[keys[strategy]]
+        if strategy != "random" and right[stretch] - left[stretch] > 5:
+            assert numbers[(left[stretch] + right[stretch]) / 2, row_of[person]] == keys[strategy].split()[0]
+
+    marks = {(*points[:, 0], round(points[0, 1])) for points in segments(panel, BLACK)}
+    switches = switches.assign(row=switches["participant"].map(row_of))
+    located = switches[switches["located"]]
+    bars = set(zip(located["trial"] - 0.5, located["trial"] - 0.5, located["row"]))
+    assert marks == bars | set(zip(switches["low"] - 1, switches["high"], switches["row"]))
+
+
+def test_timelines_of_windows():
+    result = analysed(cl.classify, "two groups")
+    # Each window stands for the 12 trials around its middle.
+    ends = pd.concat(result.windows.assign(trial=result.windows["start"] + offset) for offset in (6, 17))
+    check_timelines(result.plot("strategy_timelines"), ends, result.switches)
+
+
+def test_timelines_of_exact_switches():
+    result = analysed(cl.find_switches, "two groups")
+    likeliest = study_of("two groups").trials[[*KEYS, "trial"]].assign(strategy=result.posterior.idxmax(axis=1))
+    check_timelines(result.plot(), likeliest, result.switches.assign(located=True))
+
+
+def test_counts_of_switches():
+    result = analysed(cl.compare_strategies, "two groups")
+    columns = ["first_switch", "switches", "gradual_switches"]
+    check_people(result.plot(), with_groups(result.sessions, "two groups"), columns)
+
+
+def test_gammas():
+    result = analysed(cl.predict_responses, "repeated sessions", as_published=False)
+    (panel,) = result.plot().axes
+    check_intervals(panel, ticks(panel.yaxis), result.means.set_index("predictor")[["mean", "low", "high"]])
+
+
+def test_power_curves():
+    result = planned(cl.power)
+    figure = result.plot()
+    for (trials, test), rows in result.table.groupby(["trials", "test"]):
+        panel = titled(figure)[f"{trials} trials"]
+        check_means(panel, legend_colours(figure)[test], rows, "n", "power")
+        assert levels(panel) == [0.7]
+
+
+def test_recovery():
+    result = planned(cl.recover)
+    panels = titled(result.plot("parameters"))
+    for (parameter, method), rows in result.estimates.groupby(["parameter", "method"]):
+        panel = panels[f"{parameter}, {method}"]
+        same(panel.lines[0].get_xydata(), rows[["true", "fitted"]])
+        assert (panel.get_xlabel(), panel.get_ylabel()) == ("True", "Fitted")
+
+    for name in ("models", "strategies"):
+        (panel,) = result.plot(name).axes
+        shares = getattr(result, name).set_index("true")
+        (cells,) = [drawn.get_array() for drawn in panel.collections if isinstance(drawn, QuadMesh)]
+        printed = {text.get_position(): text.get_text() for text in panel.texts}
+        columns, rows = ticks(panel.xaxis), ticks(panel.yaxis)
+        for (true, ascribed), share in shares.stack().items():
+            same(cells[rows[true], columns[ascribed]], share)
+            assert printed.get((columns[ascribed], rows[true]), "0.00") == f"{share:.2f}"
+        assert (panel.get_xlabel(), panel.get_ylabel()) == ("Found", "True")
+
+
+def test_identification():
+    result = planned(cl.monte_carlo)
+    figure = result.plot()
+    for consistency, rows in result.identification.query("trials == 24").groupby("consistency"):
+        colour = legend_colours(figure)[f"π = {consistency}"]
+        same(line(figure.axes[0], colour), 100 * rows[["errors", "identified"]])
