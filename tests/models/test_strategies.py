@@ -1,3 +1,7 @@
+from dataclasses import replace
+
+import numpy as np
+
 import cuelens as cl
 from cuelens.models.strategies import derive_strategies
 
@@ -21,15 +25,30 @@ TABLE_1 = {
 def test_the_rules_give_table_1():
     task = cl.load_task("weather")
     rows = [task.patterns.tolist().index([int(role in pattern) for role in "SsrR"]) for pattern in PATTERNS]
-    found = derive_strategies(task)
+    strategies = derive_strategies(task)
     table = {
-        name: "".join(".rs"[answer] for answer in answers[rows]) for name, answers in zip(found.names, found.answers)
+        name: "".join(".rs"[answer] for answer in answers[rows])
+        for name, answers in zip(strategies.names, strategies.answers)
     }
     assert list(table.items()) == list(TABLE_1.items())
 
 
 def test_strategies_that_coincide_on_another_deck_are_left_out_with_a_note(clinic):
-    found = derive_strategies(cl.load_task(clinic))
-    assert len({row.tobytes() for row in found.answers}) == len(found.names)
-    assert {"random", "perfect", "strong_measles"} <= set(found.names)
-    assert "left out" in found.notes[0]
+    strategies = derive_strategies(cl.load_task(clinic))
+    assert len({row.tobytes() for row in strategies.answers}) == len(strategies.names)
+    assert {"random", "perfect", "strong_measles"} <= set(strategies.names)
+    assert "left out" in strategies.notes[0]
+
+
+def test_cards_with_the_same_role_are_told_apart_by_name():
+    task = replace(
+        cl.load_task("weather"),
+        cards=("a", "b", "c", "d"),
+        patterns=np.eye(4, dtype=np.int8),
+        frequencies=np.full(4, 10),
+        probabilities=np.array([0.8, 0.8, 0.5, 0.3]),
+    )
+    strategies = derive_strategies(task)
+    assert strategies.names == ("random", "perfect", "strong_sun", "strong_rain_a", "strong_rain_b")
+    # Each is the mean over the four cards of the probability that its answer is right.
+    np.testing.assert_allclose(strategies.expected_scores, [0.5, 0.7, 0.7, 0.55, 0.55])
