@@ -6,22 +6,33 @@ from cuelens.data.arrays import MISSING, TrialArrays
 from cuelens.inference.parallel import parallel_for
 from cuelens.inference.windows import Method, count_switches
 
-_RUNS = 80
+_RUNS = 80  # simulations of each session: enough to put two in each tail of a 95% range
+_NANOSECONDS_A_TRIAL = 50
 
 
-def gradual_switches(arrays: TrialArrays, chances: np.ndarray, method: Method, seed: int) -> np.ndarray:
-    """Sessions × runs: the switches counted when each trial is answered with the second outcome by its chance.
+def gradual_switches(arrays: TrialArrays, p_second: np.ndarray, method: Method, seed: int) -> np.ndarray:
+    """Answer each session's own trials many times over, and count the switches that the windows find.
 
-    Every session meets the same draws, so its result does not depend on the others.
+    Args:
+        arrays: The trials. Those that were missed stay missed.
+        p_second: For each row, a gradual learner's probability of answering with the second outcome.
+        method: The settings of the windows.
+        seed: Every session meets the same random draws, so that its result does not depend on the others.
+
+    Returns:
+        Sessions × runs: the number of switches.
     """
     counts = np.empty((arrays.n_sessions, _RUNS))
+    # Drawn trial by trial, so that a longer session elsewhere in the study does not change the earlier trials' draws.
     draws = np.random.default_rng(seed).random((arrays.last_trials.max() + 1, _RUNS)).T
 
     def work(first: int, stop: int) -> None:
         for session in range(first, stop):
-            own = slice(*arrays.offsets[session : session + 2])
-            responses = np.where(arrays.answered_in(own), draws[:, arrays.trial[own]] < chances[own], np.int8(MISSING))
-            counts[session] = count_switches(arrays.repeat(session, _RUNS)._replace(response=responses.ravel()), method)
+            rows = arrays.rows_of(session)
+            chose_second = draws[:, arrays.trial[rows]] < p_second[rows]  # runs × trials
+            responses = np.where(arrays.answered_in(rows), chose_second, np.int8(MISSING))
+            simulated = arrays.repeat(session, _RUNS)._replace(response=responses.ravel())
+            counts[session] = count_switches(simulated, method)
 
-    parallel_for(work, arrays.n_sessions, 50.0 * _RUNS * len(arrays.trial))
+    parallel_for(work, arrays.n_sessions, _NANOSECONDS_A_TRIAL * _RUNS * len(arrays.trial))
     return counts

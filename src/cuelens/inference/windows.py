@@ -1,197 +1,239 @@
 """Meeter et al.'s strategy fits over stretches of trials, and their search for switch points.
 
-A strategy's fit is its log-likelihood less that of random responding. It is computed from the counts of responses
-that keep to it and that break it, so ties are exact.
+Each moving window gets the strategy that fits it best. Consecutive windows with one strategy make a block, and where
+one block gives way to another, the switch is dated to the trials on which the fits change most.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cuelens.data.arrays import MISSING, TrialArrays
-from cuelens.inference.kernels.compiling import compiled, helper
+from cuelens.data.arrays import TrialArrays
+from cuelens.inference.kernels.window_fits import UNCLASSIFIED, Extremes, classify_stretches, find_extremes
 from cuelens.inference.parallel import parallel_for
 from cuelens.models.strategies import CONSISTENCY, RANDOM
 
-UNCLASSIFIED = -1  # a stretch with too few responses for any strategy to beat random
-AIC_MARGIN = 1.0
-WINDOW, STEP = 24, 12
+# The paper's settings.
+AIC_MARGIN = 1.0  # a strategy has one parameter more than random responding
+WINDOW = 24
+STEP = 12
 _CLOSE = 4  # trials between two extremes that still make one switch
 
-
-class Stretches(NamedTuple):
-    session: np.ndarray
-    start: np.ndarray  # trial numbers, both included
-    stop: np.ndarray
+_NANOSECONDS_A_TRIAL = 20
 
 
 class Method(NamedTuple):
-    answers: np.ndarray  # of `Strategies`
+    """The settings of the analysis. The defaults are the paper's.
+
+    Attributes:
+        answers: Strategies × patterns, as in `Strategies`.
+        consistency: The assumed probability that a response keeps to its strategy.
+        length: The number of trials in a window.
+        step: The number of trials from the start of one window to that of the next.
+        margin: The log-likelihood by which a strategy must beat random responding.
+        shortest: The fewest windows that make a block.
+    """
+
+    answers: np.ndarray
     consistency: float = CONSISTENCY
     length: int = WINDOW
     step: int = STEP
-    margin: float = AIC_MARGIN  # by which a strategy must beat random responding
-    shortest: int = 2  # windows in a block
+    margin: float = AIC_MARGIN
+    shortest: int = 2
+
+
+class Stretches(NamedTuple):
+    """Stretches of trials: for each, its session, and the numbers of its first and its last trial."""
+
+    session: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
+
+
+class BestStrategies(NamedTuple):
+    """For each stretch, its row of `Strategies` or `UNCLASSIFIED`, and whether a later row fitted just as well."""
+
+    strategy: np.ndarray
+    tied: np.ndarray
+
+
+class Blocks(NamedTuple):
+    """Runs of windows with one strategy: the trials that each covers, and that strategy."""
+
+    stretches: Stretches
+    strategy: np.ndarray
+
+
+class Switches(NamedTuple):
+    """Changes between blocks, in the order of their sessions. Each field has an entry for each switch.
+
+    Attributes:
+        session: Its session, from 0.
+        trial: The first trial under the new strategy: the middle of `low` and `high`.
+        low: The first trial on which it may lie.
+        high: The last.
+        located: False where `low` to `high` is the paper's area of insecurity.
+        before: The old strategy, as a row of `Strategies`.
+        after: The new strategy.
+        adoption: True where no block comes before, and random responding is assumed.
+    """
+
+    session: np.ndarray
+    trial: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    located: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    adoption: np.ndarray
 
 
 def moving_windows(arrays: TrialArrays, method: Method) -> Stretches:
-    """Every full window of every session."""
-    counts = np.maximum((arrays.last_trials - method.length) // method.step + 1, 0).astype(np.int64)
-    session = np.repeat(np.arange(arrays.n_sessions), counts)
-    start = 1 + method.step * (np.arange(len(session)) - (np.cumsum(counts) - counts)[session])
+    """Every full window of every session, in order."""
+    n_windows = np.maximum((arrays.last_trials - method.length) // method.step + 1, 0).astype(np.int64)
+    session = np.repeat(np.arange(arrays.n_sessions), n_windows)
+    first_of_session = np.cumsum(n_windows) - n_windows
+    number_in_session = np.arange(len(session)) - first_of_session[session]
+    start = 1 + method.step * number_in_session
     return Stretches(session, start, start + method.length - 1)
 
 
-def best_strategies(arrays: TrialArrays, method: Method, stretches: Stretches) -> tuple[np.ndarray, np.ndarray]:
-    """The strategy of each stretch, and whether a later one tied with it. Stretches must be in session order."""
-    best, tied = np.empty(len(stretches.session), np.int64), np.empty(len(stretches.session), bool)
-    table = np.column_stack(stretches).astype(np.int64)
+def best_strategies(arrays: TrialArrays, method: Method, stretches: Stretches) -> BestStrategies:
+    """The likeliest strategy of each stretch, or random if none beats that by the margin. A tie goes to the earlier.
+
+    Args:
+        arrays: The trials.
+        method: The strategies, their consistency and the margin.
+        stretches: Trials that lie within their sessions. It is fastest with each session's stretches together.
+    """
+    stretches = _for_kernel(stretches)
+    n_stretches = len(stretches.session)
+    best = BestStrategies(strategy=np.empty(n_stretches, np.int64), tied=np.empty(n_stretches, bool))
 
     def work(first: int, stop: int) -> None:
-        part = slice(first, stop)
-        _classify(arrays[:5], method.answers, method.consistency, method.margin, table[part], best[part], tied[part])
+        classify_stretches(arrays, method, stretches, first, stop, best)
 
-    parallel_for(work, len(best), 20 * len(arrays.trial))
-    return best, tied
+    parallel_for(work, n_stretches, _NANOSECONDS_A_TRIAL * len(arrays.trial))
+    return best
 
 
 def runs(session: np.ndarray, strategy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first and the last row of each run of one strategy within one session."""
-    firsts = np.flatnonzero(np.diff(session, prepend=-1) | np.diff(strategy, prepend=-2))
-    return firsts, np.append(firsts[1:], len(strategy))[: len(firsts)] - 1
+    differs_from_next = (np.diff(session) != 0) | (np.diff(strategy) != 0)
+    begins = np.ones(len(session), bool)
+    begins[1:] = differs_from_next
+    ends = np.ones(len(session), bool)
+    ends[:-1] = differs_from_next
+    return np.flatnonzero(begins), np.flatnonzero(ends)
 
 
-def strategy_blocks(method: Method, windows: Stretches, strategy: np.ndarray) -> tuple[Stretches, np.ndarray]:
-    """Runs of two or more windows with one strategy, random included, and that strategy."""
-    firsts, lasts = runs(windows.session, strategy)
-    kept = (lasts - firsts + 1 >= method.shortest) & (strategy[firsts] != UNCLASSIFIED)
-    firsts, lasts = firsts[kept], lasts[kept]
-    return Stretches(windows.session[firsts], windows.start[firsts], windows.stop[lasts]), strategy[firsts]
+def strategy_blocks(method: Method, windows: Stretches, strategy: np.ndarray) -> Blocks:
+    """The runs of at least `method.shortest` windows with one strategy, which may be random.
 
-
-def block_changes(blocks: Stretches, strategy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The blocks that begin with a switch, and the strategy before each. Everyone starts at random."""
-    before = np.where(np.diff(blocks.session, prepend=-1) != 0, RANDOM, np.roll(strategy, 1))
-    changed = np.flatnonzero(before != strategy)
-    return changed, before[changed]
-
-
-def _find_blocks(arrays: TrialArrays, method: Method) -> tuple[Stretches, np.ndarray]:
-    windows = moving_windows(arrays, method)
-    return strategy_blocks(method, windows, best_strategies(arrays, method, windows)[0])
+    Args:
+        method: The settings.
+        windows: From `moving_windows`.
+        strategy: The best strategy of each window.
+    """
+    first, last = runs(windows.session, strategy)
+    is_block = (last - first + 1 >= method.shortest) & (strategy[first] != UNCLASSIFIED)
+    first = first[is_block]
+    last = last[is_block]
+    return Blocks(Stretches(windows.session[first], windows.start[first], windows.stop[last]), strategy[first])
 
 
 def count_switches(arrays: TrialArrays, method: Method) -> np.ndarray:
+    """The number of switches in each session, without dating them. The first adoption of a strategy is one."""
     blocks, strategy = _find_blocks(arrays, method)
-    return np.bincount(blocks.session[block_changes(blocks, strategy)[0]], minlength=arrays.n_sessions)
-
-
-class Switches(NamedTuple):
-    session: np.ndarray
-    trial: np.ndarray  # the first under the new strategy; in an area of insecurity, its middle
-    low: np.ndarray
-    high: np.ndarray
-    located: np.ndarray  # false for an area of insecurity
-    before: np.ndarray
-    after: np.ndarray
-    adoption: np.ndarray  # true where no block comes before, and random responding is assumed
+    switched = strategy != _strategy_before(blocks, strategy)
+    return np.bincount(blocks.session[switched], minlength=arrays.n_sessions)
 
 
 def find_switches(arrays: TrialArrays, method: Method) -> Switches:
-    return locate_switches(arrays, method, *_find_blocks(arrays, method))
+    """The whole analysis, from the trials to dated switches."""
+    blocks, strategy = _find_blocks(arrays, method)
+    return locate_switches(arrays, method, blocks, strategy)
 
 
 def locate_switches(arrays: TrialArrays, method: Method, blocks: Stretches, strategy: np.ndarray) -> Switches:
-    """Search from the start of the old block's last window to the end of the new block's first."""
-    answers, consistency, length, step = method[:4]
-    changed, before = block_changes(blocks, strategy)
-    session, after, start = blocks.session[changed], strategy[changed], blocks.start[changed]
-    follows_a_block = (changed > 0) & (blocks.session[changed - 1] == session)
-    began = np.minimum.reduceat(np.where(arrays.answered, arrays.trial, 2**30), arrays.offsets[:-1])[session]
-    origin = np.where(began > step, began, 1)  # as after paired associates, when answers begin late
-    earliest = np.where(follows_a_block, blocks.stop[changed - 1] - length + 1, origin)
-    extremes = np.empty((len(changed), 3), np.int64)
-    searches = np.column_stack([session, earliest, start + length - 1, before, after]).astype(np.int64)
-    _find_extremes(arrays[:5], answers, consistency, step, searches, extremes)
+    """Date each switch, between the start of the old block's last window and the end of the new block's first.
 
-    # Random's fit never changes, so it has no extreme: the strategy on the other side and the total decide.
-    extremes[:, 0] = np.where(before == RANDOM, extremes[:, 1], extremes[:, 0])
-    extremes[:, 1] = np.where(after == RANDOM, extremes[:, 0], extremes[:, 1])
-    first, middle, last = np.sort(extremes, axis=1).T
-    early_pair = middle - first <= last - middle
-    three = (before != RANDOM) & (after != RANDOM)
-    low, high = np.where(three & ~early_pair, middle, first), np.where(three & early_pair, middle, last)
-    located = high - low <= _CLOSE
-    low, high = np.where(located, low, first), np.where(located, high, last)
-    from_the_start = ~follows_a_block & (start <= origin)  # the paper dates these to the middle of the first step
-    low, high = np.where(from_the_start, origin, low), np.where(from_the_start, origin + step - 1, high)
-    return Switches(session, (low + high) // 2, low, high, located | from_the_start, before, after, ~follows_a_block)
+    Args:
+        arrays: The trials.
+        method: The settings.
+        blocks: The trials of each block, from `strategy_blocks`.
+        strategy: The strategy of each block.
+    """
+    strategy_before = _strategy_before(blocks, strategy)
+    new_block = np.flatnonzero(strategy != strategy_before)
+    session = blocks.session[new_block]
+    before = strategy_before[new_block]
+    after = strategy[new_block]
+    adoption = _is_first_of_session(blocks)[new_block]
 
+    origin = _start_of_responding(arrays, method)[session]
+    earliest = np.where(adoption, origin, blocks.stop[new_block - 1] - method.length + 1)
+    latest = blocks.start[new_block] + method.length - 1
+    searched = _for_kernel(Stretches(session, earliest, latest))
+    extremes = Extremes(searched.start.copy(), searched.start.copy(), searched.start.copy())
+    find_extremes(arrays, method, searched, before, after, extremes)
+    low, high, located = _span_of_extremes(extremes, before, after)
 
-@helper
-def _running_counts(arrays: tuple, answers: np.ndarray, session: int) -> np.ndarray:
-    """For each trial number from 0: how many responses so far kept to each strategy, broke it, and were given."""
-    offsets, trials, shown, _, responses = arrays
-    count = len(answers)
-    counts = np.zeros((trials[offsets[session + 1] - 1] + 1, 2 * count + 1), np.int32)
-    for t in range(offsets[session], offsets[session + 1]):
-        if responses[t] != MISSING:
-            for strategy in range(count):
-                agreement = answers[strategy, shown[t]] * (2 * responses[t] - 1)
-                counts[trials[t], strategy], counts[trials[t], count + strategy] = agreement > 0, agreement < 0
-            counts[trials[t], 2 * count] = 1
-    for trial in range(1, len(counts)):
-        for column in range(counts.shape[1]):
-            counts[trial, column] += counts[trial - 1, column]
-    return counts
+    # The paper dates a strategy that the first window already shows to the middle of the first step.
+    from_the_start = adoption & (blocks.start[new_block] <= origin)
+    low = np.where(from_the_start, origin, low)
+    high = np.where(from_the_start, origin + method.step - 1, high)
+    return Switches(
+        session=session,
+        trial=(low + high) // 2,
+        low=low,
+        high=high,
+        located=located | from_the_start,
+        before=before,
+        after=after,
+        adoption=adoption,
+    )
 
 
-@compiled
-def _classify(
-    arrays: tuple,
-    answers: np.ndarray,
-    consistency: float,
-    margin: float,
-    stretches: np.ndarray,
-    best: np.ndarray,
-    tied: np.ndarray,
-) -> None:
-    reward, penalty, count = np.log(2 * consistency), np.log(2 - 2 * consistency), len(answers)
-    counts = np.zeros((1, 1), np.int32)
-    for row in range(len(stretches)):
-        if row == 0 or stretches[row, 0] != stretches[row - 1, 0]:
-            counts = _running_counts(arrays, answers, stretches[row, 0])
-        before, last = stretches[row, 1] - 1, stretches[row, 2]
-        decidable = (counts[last, -1] - counts[before, -1]) * reward > margin
-        best[row], tied[row], best_fit = RANDOM if decidable else UNCLASSIFIED, False, margin
-        for strategy in range(RANDOM + 1, count):
-            kept = counts[last, strategy] - counts[before, strategy]
-            fit = kept * reward + (counts[last, count + strategy] - counts[before, count + strategy]) * penalty
-            if fit > best_fit:
-                best[row], tied[row], best_fit = strategy, False, fit
-            elif fit == best_fit and best[row] > RANDOM:
-                tied[row] = True
+def _find_blocks(arrays: TrialArrays, method: Method) -> Blocks:
+    windows = moving_windows(arrays, method)
+    return strategy_blocks(method, windows, best_strategies(arrays, method, windows).strategy)
 
 
-@compiled
-def _find_extremes(
-    arrays: tuple, answers: np.ndarray, consistency: float, reach: int, searches: np.ndarray, extremes: np.ndarray
-) -> None:
-    """Where the old strategy's fit falls most, the new one's rises most, and all fits together change most."""
-    reward, penalty, count = np.log(2 * consistency), np.log(2 - 2 * consistency), len(answers)
-    changes, largest = np.empty(count), np.empty(3)
-    for row in range(len(searches)):
-        session, earliest, latest, old, new = searches[row]
-        counts = _running_counts(arrays, answers, session)
-        largest[:], extremes[row] = -np.inf, earliest
-        for trial in range(max(earliest, reach + 1), min(latest, len(counts) - reach) + 1):
-            before, now, after, total = trial - 1 - reach, trial - 1, trial - 1 + reach, 0.0
-            for strategy in range(count):
-                other = count + strategy
-                kept = counts[after, strategy] - 2 * counts[now, strategy] + counts[before, strategy]
-                broken = counts[after, other] - 2 * counts[now, other] + counts[before, other]
-                changes[strategy] = kept * reward + broken * penalty
-                total += abs(changes[strategy])
-            for kind, size in enumerate((-changes[old], changes[new], total)):
-                if size > largest[kind] + 1e-9:
-                    largest[kind], extremes[row, kind] = size, trial
+def _is_first_of_session(blocks: Stretches) -> np.ndarray:
+    return np.diff(blocks.session, prepend=-1) != 0
+
+
+def _strategy_before(blocks: Stretches, strategy: np.ndarray) -> np.ndarray:
+    """The strategy that each block follows. Everyone starts at random."""
+    return np.where(_is_first_of_session(blocks), RANDOM, np.roll(strategy, 1))
+
+
+def _start_of_responding(arrays: TrialArrays, method: Method) -> np.ndarray:
+    """For each session, trial 1; or its first response, if that is over a step late, as after paired associates."""
+    never = np.iinfo(arrays.trial.dtype).max
+    first_answered = np.minimum.reduceat(np.where(arrays.answered, arrays.trial, never), arrays.offsets[:-1])
+    return np.where(first_answered > method.step, first_answered, 1)
+
+
+def _span_of_extremes(
+    extremes: Extremes, before: np.ndarray, after: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`low`, `high` and `located`: the nearest two extremes if they are close, and otherwise the span of them all."""
+    # Random's fit never changes, so it has no extreme. Repeating the other strategy's leaves two distinct ones.
+    old_falls = np.where(before == RANDOM, extremes.new_rises, extremes.old_falls)
+    new_rises = np.where(after == RANDOM, extremes.old_falls, extremes.new_rises)
+    middle: np.ndarray
+    first, middle, last = np.sort([old_falls, new_rises, extremes.all_change], axis=0)
+
+    has_three = (before != RANDOM) & (after != RANDOM)
+    early_pair_is_nearest = middle - first <= last - middle
+    pair_low = np.where(has_three & ~early_pair_is_nearest, middle, first)
+    pair_high = np.where(has_three & early_pair_is_nearest, middle, last)
+    located = pair_high - pair_low <= _CLOSE
+    return np.where(located, pair_low, first), np.where(located, pair_high, last), located
+
+
+def _for_kernel(stretches: Stretches) -> Stretches:
+    """The same stretches in one type of array, since each other type would compile the kernels again."""
+    return Stretches._make(np.array(field, np.int64) for field in stretches)
