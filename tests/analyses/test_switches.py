@@ -10,28 +10,31 @@ from cuelens.inference import strategy_chain
 from cuelens.planning.switch_recovery import switching_series
 
 
-def every_path(study, found, consistency, switch_rate):
+def every_path(study, strategies, consistency, switch_rate):
     """All paths through the strategies, and the joint probability of each with the responses."""
-    arrays, count = study.arrays, len(found.strategies.names)
-    paths = np.array(list(itertools.product(range(count), repeat=len(arrays.trial))))
-    chances = found.strategies.chances(consistency)[paths, arrays.pattern]
-    emitted = np.where(arrays.answered, np.where(arrays.response == 1, chances, 1 - chances), 1)
-    moves = np.where(np.diff(paths) != 0, switch_rate / (count - 1), 1 - switch_rate)
-    return paths, emitted.prod(axis=1) * moves.prod(axis=1) / count
+    arrays = study.arrays
+    n_strategies = len(strategies.names)
+    paths = np.array(list(itertools.product(range(n_strategies), repeat=len(arrays.trial))))
+    p_second = strategies.chances(consistency)[paths, arrays.pattern]
+    emitted = np.where(arrays.answered, np.where(arrays.response == 1, p_second, 1 - p_second), 1)
+    moves = np.where(np.diff(paths) != 0, switch_rate / (n_strategies - 1), 1 - switch_rate)
+    return paths, emitted.prod(axis=1) * moves.prod(axis=1) / n_strategies
 
 
 @given(st.integers(0, 1000), st.integers(1, 5), st.floats(0.6, 0.999), st.floats(0.001, 0.5))
 def test_inference_equals_the_sum_over_all_paths(seed, trials, consistency, switch_rate):
     study = cl.simulate("random", 1, trials=trials, missed=0.2, seed=seed)
     if study.arrays.answered.any():
-        found = cl.find_switches(study, consistency=consistency, switch_rate=switch_rate)
-        paths, joint = every_path(study, found, consistency, switch_rate)
-        weights, switched = joint / joint.sum(), np.diff(paths) != 0
-        assert found.posterior.to_numpy() == pytest.approx(np.array([np.bincount(own, weights) for own in paths.T]))
-        assert list(found.sessions.iloc[0, 2:]) == pytest.approx(
+        result = cl.find_switches(study, consistency=consistency, switch_rate=switch_rate)
+        paths, joint = every_path(study, result.strategies, consistency, switch_rate)
+        weights = joint / joint.sum()
+        switched = np.diff(paths) != 0
+        posterior = np.array([np.bincount(strategy, weights) for strategy in paths.T])
+        assert result.posterior.to_numpy() == pytest.approx(posterior)
+        assert list(result.sessions.iloc[0, 2:]) == pytest.approx(
             [weights @ switched.any(axis=1), weights @ switched.sum(axis=1)], abs=1e-9
         )
-        for row in found.switches.itertuples():
+        for row in result.switches.itertuples():
             assert row.probability == pytest.approx(weights @ switched[:, row.low - 2 : row.high - 1].any(axis=1))
         as_learner = cl.fit(study, "switching", consistency=consistency, switch_rate=switch_rate, naivety=0)
         assert as_learner.nll == pytest.approx(-np.log(joint.sum()))
@@ -52,12 +55,12 @@ def test_parameters_are_recovered_by_group():
         "a": {"consistency": 0.8, "switch_rate": 0.005, "naivety": 0.9},
         "b": {"consistency": 0.95, "switch_rate": 0.03, "naivety": 0},
     }
-    found = cl.find_switches(
+    result = cl.find_switches(
         cl.simulate("switching", 200, groups=groups, seed=2), consistency="group", switch_rate="group"
     ).parameters
-    assert list(found["consistency"]) == pytest.approx([0.8, 0.95], abs=0.015)
-    assert list(found["switch_rate"]) == pytest.approx([0.005, 0.03], rel=0.25)
-    assert list(found["start_random"]) == pytest.approx([0.91, 0.09], abs=0.1)
+    assert list(result["consistency"]) == pytest.approx([0.8, 0.95], abs=0.015)
+    assert list(result["switch_rate"]) == pytest.approx([0.005, 0.03], rel=0.25)
+    assert list(result["start_random"]) == pytest.approx([0.91, 0.09], abs=0.1)
 
 
 def test_the_pace_of_switching_is_learned_from_the_study():
@@ -75,16 +78,15 @@ def test_at_95_percent_detection_false_alarms_are_under_9_and_a_half_percent():
     task = cl.load_task()
     arrays, at, _ = switching_series(task, 96, 0.025, 30_000, np.random.default_rng(0))
     answers = cl.find_switches(cl.simulate("random", 1)).strategies.answers
-    chain = strategy_chain.estimate(
-        arrays, answers, strategy_chain.first_guess(arrays, answers), [np.zeros(len(at), int)] * 3
-    )
-    p = 1 - strategy_chain.smooth(arrays, answers, chain)[0][:, strategy_chain.NO_SWITCH]
-    assert np.mean(p[at == 0] >= np.quantile(p[at > 0], 0.05)) <= 0.095
+    one_group = strategy_chain.Sharing.within(np.zeros(arrays.n_sessions, int))
+    chain = strategy_chain.estimate(arrays, answers, strategy_chain.first_guess(arrays, answers), one_group)
+    p_switch = strategy_chain.smooth(arrays, answers, chain).p_switch
+    assert np.mean(p_switch[at == 0] >= np.quantile(p_switch[at > 0], 0.05)) <= 0.095
 
 
 def test_unused_strategies_long_sessions_and_silence_give_no_nan(ragged):
     for study in (ragged, cl.simulate("perfect", 2, consistency=1, trials=20_000)):
-        found = cl.find_switches(study)
-        assert found.posterior.sum(axis=1).to_numpy() == pytest.approx(1)
-        assert found.sessions["p_switch"].between(0, 1).all()
-    assert "assume that people switch" in repr(found)
+        result = cl.find_switches(study)
+        assert result.posterior.sum(axis=1).to_numpy() == pytest.approx(1)
+        assert result.sessions["p_switch"].between(0, 1).all()
+    assert "assume that people switch" in repr(result)

@@ -1,6 +1,7 @@
-"""Exact inference in a hidden Markov model over strategies, by the forward-backward algorithm.
+"""The hidden Markov model over strategies, for a whole study: its posterior, and its parameters by EM.
 
-A switch goes to any other strategy with equal probability, so a step costs one pass over the strategies, not two.
+The hidden state is a person's strategy, and the observation is their response. A switch goes to any other strategy
+with equal probability. Throughout, `answers` is `Strategies.answers`: strategies × patterns.
 """
 
 from typing import NamedTuple
@@ -8,173 +9,204 @@ from typing import NamedTuple
 import numpy as np
 
 from cuelens.data.arrays import TrialArrays
-from cuelens.inference.kernels.compiling import compiled, helper
+from cuelens.inference.kernels.strategy_posteriors import STRETCH, StrategyTable, count_sessions, smooth_sessions
 from cuelens.inference.parallel import parallel_for
-from cuelens.models.maths import inline
 
-LOG_LIKELIHOOD, NO_SWITCH, KEPT, BROKEN, FIRST = range(5)  # columns of `totals`; from FIRST on, one for each strategy
-STRETCH = 10  # trials that share one pace
+# EM starts from these, and adds one imaginary observation at each, so that nothing becomes impossible.
+_TYPICAL_CONSISTENCY = 0.9
+_TYPICAL_SWITCH_RATE = 0.02
 _STEADINESS = 10.0  # imaginary switches in each stretch, which hold its pace at 1 until a study shows otherwise
+_LOWEST_CONSISTENCY = 0.501  # at one half, all the strategies are the same
+_TOLERANCE = 1e-8  # the change in log-likelihood for each trial at which EM stops
+_MOST_ITERATIONS = 500
+_LEAST_WEIGHT = 1e-9  # so that the pace has a mean even if no session has a second trial
+_NANOSECONDS_A_TRIAL = 40
+NO_SWITCH = 0  # the column of `Smoothed.totals`
 
 
 class Chain(NamedTuple):
-    consistency: np.ndarray  # of each session
+    """The model's parameters.
+
+    Attributes:
+        consistency: For each session, P(a response keeps to the strategy).
+        switch_rate: For each session, P(a switch between two trials), at a pace of 1.
+        start: Sessions × strategies: P(strategy on the first trial).
+        pace: For each `STRETCH` of trials, a multiplier of everyone's switch rate.
+    """
+
+    consistency: np.ndarray
     switch_rate: np.ndarray
-    start: np.ndarray  # sessions × strategies
-    pace: np.ndarray  # of each stretch of trials: it multiplies everyone's switch rate
+    start: np.ndarray
+    pace: np.ndarray
+
+
+class Sharing(NamedTuple):
+    """Which sessions share an estimate of each parameter.
+
+    Each field numbers the sessions from 0, such as by their group, or is None to keep that parameter fixed.
+    The pace is estimated, for the whole study, whenever the switch rate is.
+    """
+
+    consistency: np.ndarray | None = None
+    switch_rate: np.ndarray | None = None
+    start: np.ndarray | None = None
+
+    @classmethod
+    def within(cls, group_of_session: np.ndarray) -> "Sharing":
+        """One estimate of every parameter in each group."""
+        return cls(consistency=group_of_session, switch_rate=group_of_session, start=group_of_session)
 
 
 class Smoothed(NamedTuple):
-    totals: np.ndarray  # for each session, as expected given its responses
-    switched: np.ndarray  # the probability of a switch into each trial
-    posterior: np.ndarray  # trials × strategies, if it was asked for
+    """What the model infers from all of each session's responses.
+
+    Attributes:
+        totals: Sessions × 1: the probability of no switch.
+        switched: For each row, the probability of a switch into that trial.
+        posterior: Rows × strategies: the probability of each strategy. It has no rows unless it was asked for.
+    """
+
+    totals: np.ndarray
+    switched: np.ndarray
+    posterior: np.ndarray
+
+    @property
+    def p_switch(self) -> np.ndarray:
+        """For each session, the probability of at least one switch."""
+        return 1 - self.totals[:, NO_SWITCH]
+
+
+class ExpectedCounts(NamedTuple):
+    """The E step of EM: what would be counted if the strategies were known, averaged over their posterior.
+
+    Attributes:
+        log_likelihood: Of each session's responses, relative to guessing.
+        decided: For each session, the responses to patterns for which the strategy had an answer.
+        kept: How many of those kept to the strategy.
+        start: Sessions × strategies: 1 for the first strategy.
+        switched: For each row, 1 for a switch into that trial.
+    """
+
+    log_likelihood: np.ndarray
+    decided: np.ndarray
+    kept: np.ndarray
+    start: np.ndarray
+    switched: np.ndarray
 
 
 def first_guess(arrays: TrialArrays, answers: np.ndarray) -> Chain:
-    sessions, stretches = arrays.n_sessions, (arrays.last_trials.max() - 1) // STRETCH + 1
+    """Typical parameters for every session, with an even start and a steady pace."""
+    n_strategies = len(answers)
+    n_stretches = (arrays.last_trials.max() - 1) // STRETCH + 1
     return Chain(
-        np.full(sessions, 0.9),
-        np.full(sessions, 0.02),
-        np.full((sessions, len(answers)), 1 / len(answers)),
-        np.ones(stretches),
+        consistency=np.full(arrays.n_sessions, _TYPICAL_CONSISTENCY),
+        switch_rate=np.full(arrays.n_sessions, _TYPICAL_SWITCH_RATE),
+        start=np.full((arrays.n_sessions, n_strategies), 1 / n_strategies),
+        pace=np.ones(n_stretches),
     )
 
 
 def smooth(arrays: TrialArrays, answers: np.ndarray, chain: Chain, posterior: bool = False) -> Smoothed:
-    rows, rules = len(arrays.trial), agreements(answers)
-    found = Smoothed(
-        np.zeros((arrays.n_sessions, FIRST + len(answers))), np.empty(rows), np.empty((rows * posterior, len(answers)))
-    )
-    parallel_for(
-        lambda first, stop: _smooth(arrays[:5], rules, tuple(chain), first, stop, *found), arrays.n_sessions, 40 * rows
-    )
-    return found
+    """Infer the strategies and the switches of every session.
 
-
-def estimate(arrays: TrialArrays, answers: np.ndarray, given: Chain, units: list[np.ndarray | None]) -> Chain:
-    """Maximum likelihood by EM, from `given`. `units` says which sessions share each parameter, or is None to fix it.
-
-    One imaginary observation of each kind keeps estimates off the bounds, so that nothing becomes impossible.
+    Args:
+        arrays: The trials.
+        answers: Strategies × patterns.
+        chain: The parameters.
+        posterior: Whether to keep each strategy's probability on each trial, which takes much memory.
     """
-    chain, before, (kept, switching, started) = given, -np.inf, units
-    stretch, moves = (arrays.trial - 1) // STRETCH, np.diff(arrays.session_of_row, prepend=-1) == 0
-    exposure = np.bincount(
-        arrays.session_of_row * len(chain.pace) + stretch, moves, arrays.n_sessions * len(chain.pace)
-    ).reshape(arrays.n_sessions, -1)
-    for _ in range(500):
-        totals, switched, _posterior = smooth(arrays, answers, chain)
-        if abs(totals[:, LOG_LIKELIHOOD].sum() - before) < 1e-8 * len(arrays.trial):
+    table = StrategyTable.of(answers)
+    n_rows = len(arrays.trial)
+    p_switch = np.empty(arrays.n_sessions)
+    switched = np.empty(n_rows)
+    smoothed = np.empty((n_rows if posterior else 0, len(answers)))
+
+    def work(first: int, stop: int) -> None:
+        smooth_sessions(arrays, table, chain, first, stop, p_switch, switched, smoothed)
+
+    parallel_for(work, arrays.n_sessions, _NANOSECONDS_A_TRIAL * n_rows)
+    return Smoothed(1 - p_switch.clip(0, 1)[:, None], switched, smoothed)
+
+
+def estimate(arrays: TrialArrays, answers: np.ndarray, initial: Chain, sharing: Sharing | list) -> Chain:
+    """Estimate the parameters by EM (the Baum-Welch algorithm).
+
+    Args:
+        arrays: The trials.
+        answers: Strategies × patterns.
+        initial: Where the search starts, and the values of the fixed parameters.
+        sharing: Which parameters are estimated, and which sessions share each estimate.
+    """
+    sharing = Sharing(*sharing)
+    table = StrategyTable.of(answers)
+    stretch_of_row = (arrays.trial - 1) // STRETCH
+    opportunities = _opportunities_to_switch(arrays, stretch_of_row, len(initial.pace))
+    chain = initial
+    previous_log_likelihood = -np.inf
+    for _ in range(_MOST_ITERATIONS):
+        counts = _expected_counts(arrays, table, chain)
+        log_likelihood = counts.log_likelihood.sum()
+        if abs(log_likelihood - previous_log_likelihood) < _TOLERANCE * len(arrays.trial):
             break
-        before = totals[:, LOG_LIKELIHOOD].sum()
-        if kept is not None:
-            chances = (_pooled(totals[:, KEPT], kept) + 0.9) / (_pooled(totals[:, KEPT] + totals[:, BROKEN], kept) + 1)
-            chain = chain._replace(consistency=chances.clip(0.501, None))
-        if switching is not None:
-            rate = (_pooled(arrays.sum_by_session(switched), switching) + 0.02) / (
-                _pooled(exposure @ chain.pace, switching) + 1
-            )
-            pace = (np.bincount(stretch, switched) + _STEADINESS) / (rate @ exposure + _STEADINESS)
-            mean = np.average(pace, weights=exposure.sum(axis=0) + 1e-9)
-            chain = chain._replace(switch_rate=rate * mean, pace=pace / mean)
-        if started is not None:
-            counts = np.column_stack([_pooled(column, started) for column in totals[:, FIRST:].T]) + 1 / len(answers)
-            chain = chain._replace(start=counts / counts.sum(axis=1, keepdims=True))
+        previous_log_likelihood = log_likelihood
+
+        if sharing.consistency is not None:
+            chain = chain._replace(consistency=_best_consistency(counts, sharing.consistency))
+        if sharing.switch_rate is not None:
+            switches = arrays.sum_by_session(counts.switched)
+            rate = _pooled_rate(switches, opportunities @ chain.pace, sharing.switch_rate, _TYPICAL_SWITCH_RATE)
+            chain = _with_best_pace(chain, rate, np.bincount(stretch_of_row, counts.switched), opportunities)
+        if sharing.start is not None:
+            chain = chain._replace(start=_best_start(counts, sharing.start))
     return chain
 
 
-def _pooled(values: np.ndarray, unit: np.ndarray) -> np.ndarray:
-    return np.bincount(unit, values)[unit]
+def _opportunities_to_switch(arrays: TrialArrays, stretch_of_row: np.ndarray, n_stretches: int) -> np.ndarray:
+    """Sessions × stretches: the number of trials that follow another."""
+    follows_another = np.ones(len(arrays.trial))
+    follows_another[arrays.offsets[:-1]] = 0
+    shape = (arrays.n_sessions, n_stretches)
+    cell = np.ravel_multi_index((arrays.session_of_row, stretch_of_row), shape)
+    return np.bincount(cell, follows_another, arrays.n_sessions * n_stretches).reshape(shape)
 
 
-def agreements(answers: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
-    """Patterns × responses (the last is a miss) × strategies: 1 keeps to the strategy and -1 breaks it.
+def _expected_counts(arrays: TrialArrays, table: StrategyTable, chain: Chain) -> ExpectedCounts:
+    counts = ExpectedCounts(
+        log_likelihood=np.empty(arrays.n_sessions),
+        decided=np.empty(arrays.n_sessions),
+        kept=np.empty(arrays.n_sessions),
+        start=np.empty(chain.start.shape),
+        switched=np.empty(len(arrays.trial)),
+    )
 
-    With it goes a tuple as long as the strategies, since the compiler unrolls loops over a length that is in a type.
-    """
-    return np.ascontiguousarray(answers.T[:, None] * np.array([-1.0, 1.0, 0.0])[:, None]), (0,) * len(answers)
+    def work(first: int, stop: int) -> None:
+        count_sessions(arrays, table, chain, first, stop, counts)
 
-
-@inline
-def rate_at(chain: tuple, session: int, trial: int) -> float:
-    return min(chain[1][session] * chain[3][(trial - 1) // STRETCH], 0.5)
-
-
-@helper
-def look_ahead(
-    arrays: tuple, rules: tuple, chain: tuple, session: int, beliefs: np.ndarray, totals: np.ndarray
-) -> None:
-    """The forward pass: the belief in each strategy given the trials so far. Likelihoods are relative to guessing."""
-    offsets, trials, shown, _, responses = arrays
-    first, table, strategies, lean = offsets[session], rules[0], len(rules[1]), 2 * chain[0][session] - 1
-    prior, unswitched, product = chain[2][session].copy(), chain[2][session].copy(), 1.0
-    for t in range(len(beliefs)):
-        pattern, response, evidence = shown[first + t], responses[first + t] % 3, 0.0
-        rate = rate_at(chain, session, trials[first + t + 1]) if t + 1 < len(beliefs) else 0.0
-        move = rate / (strategies - 1)
-        for s in range(strategies):
-            evidence += prior[s] * (1 + lean * table[pattern, response, s])
-        for s in range(strategies):
-            update = (1 + lean * table[pattern, response, s]) / evidence
-            beliefs[t, s] = belief = prior[s] * update
-            prior[s] = belief * (1 - rate - move) + move + 1e-200
-            unswitched[s] = unswitched[s] * update * (1 - rate) + 1e-200
-        product *= evidence
-        if not 1e-100 < product < 1e100:
-            totals[LOG_LIKELIHOOD], product = totals[LOG_LIKELIHOOD] + np.log(product), 1.0
-    totals[LOG_LIKELIHOOD] += np.log(product)
-    totals[NO_SWITCH] = unswitched.sum()
+    parallel_for(work, arrays.n_sessions, _NANOSECONDS_A_TRIAL * len(arrays.trial))
+    return counts
 
 
-@helper
-def look_back(
-    arrays: tuple,
-    rules: tuple,
-    chain: tuple,
-    session: int,
-    beliefs: np.ndarray,
-    gains: np.ndarray,
-    switched: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    """The backward pass, which turns `beliefs` into the posterior. `gains` is its ratio to the prediction of it."""
-    offsets, trials, shown, _, responses = arrays
-    first, table, strategies = offsets[session], rules[0], len(rules[1])
-    agreeing = deciding = 0.0
-    for t in range(len(beliefs) - 1, -1, -1):
-        pattern, response, total, left = shown[first + t], responses[first + t] % 3, 0.0, 0.0
-        for s in range(strategies):
-            agreeing += beliefs[t, s] * table[pattern, response, s]
-            deciding += beliefs[t, s] * abs(table[pattern, response, s])
-        if t:
-            rate = rate_at(chain, session, trials[first + t])
-            move = rate / (strategies - 1)
-            for s in range(strategies):
-                gains[t, s] = beliefs[t, s] / (beliefs[t - 1, s] * (1 - rate - move) + move + 1e-200)
-                total += gains[t, s]
-            for s in range(strategies):
-                leaving = beliefs[t - 1, s] * move * (total - gains[t, s])
-                beliefs[t - 1, s] = beliefs[t - 1, s] * (1 - rate) * gains[t, s] + leaving
-                left += leaving
-        switched[t] = left
-    totals[KEPT], totals[BROKEN] = (deciding + agreeing) / 2, (deciding - agreeing) / 2
-    for s in range(strategies):
-        totals[FIRST + s] = beliefs[0, s]
+def _best_consistency(counts: ExpectedCounts, group: np.ndarray) -> np.ndarray:
+    consistency = _pooled_rate(counts.kept, counts.decided, group, _TYPICAL_CONSISTENCY)
+    return np.maximum(consistency, _LOWEST_CONSISTENCY)
 
 
-@compiled
-def _smooth(
-    arrays: tuple,
-    rules: tuple,
-    chain: tuple,
-    first: int,
-    stop: int,
-    totals: np.ndarray,
-    switched: np.ndarray,
-    posterior: np.ndarray,
-) -> None:
-    for session in range(first, stop):
-        begin, end = arrays[0][session], arrays[0][session + 1]
-        gains = np.empty((end - begin, len(rules[1])))
-        beliefs = posterior[begin:end] if len(posterior) else np.empty_like(gains)
-        look_ahead(arrays, rules, chain, session, beliefs, totals[session])
-        look_back(arrays, rules, chain, session, beliefs, gains, switched[begin:end], totals[session])
+def _best_start(counts: ExpectedCounts, group: np.ndarray) -> np.ndarray:
+    n_sessions, n_strategies = counts.start.shape
+    one_start_each = np.ones(n_sessions)
+    shares = [_pooled_rate(starts, one_start_each, group, 1 / n_strategies) for starts in counts.start.T]
+    return np.column_stack(shares)
+
+
+def _with_best_pace(chain: Chain, rate: np.ndarray, switches: np.ndarray, opportunities: np.ndarray) -> Chain:
+    """The chain with each session's `rate`, and with the pace that explains the `switches` in each stretch."""
+    pace = (switches + _STEADINESS) / (rate @ opportunities + _STEADINESS)
+    # Only the product of rate and pace is identified. The pace is given a mean of 1, so that the rate is the mean rate.
+    mean_pace = np.average(pace, weights=opportunities.sum(axis=0) + _LEAST_WEIGHT)
+    return chain._replace(switch_rate=rate * mean_pace, pace=pace / mean_pace)
+
+
+def _pooled_rate(events: np.ndarray, opportunities: np.ndarray, group: np.ndarray, typical: float) -> np.ndarray:
+    """For each session, its group's events for each opportunity, with one imaginary opportunity at a typical rate."""
+    rates = (np.bincount(group, events) + typical) / (np.bincount(group, opportunities) + 1)
+    return rates[group]
