@@ -97,12 +97,12 @@ def test_a_place_that_cannot_be_written_is_refused_before_the_work(run, no_work,
         assert outcome == refusal(out, errno.EACCES)
 
 
-def test_a_reports_own_subfolder_is_checked_too(run, no_work):
+def test_a_reports_own_subfolder_is_checked_too(run):
     Path("report").mkdir()
     Path("report/tables").mkdir(0o555)
     Path().chmod(0o755)
     Path("report").chmod(0o777)
-    run("analyze", "--help")  # loads Typer's own modules while they can be read
+    assert "no such file" in run("analyze", "data.csv", "--out", "new")[1]  # loads modules while they can be read
     with bound_by_permissions():
         status, output = run("analyze", "data.csv")
     assert status == 2

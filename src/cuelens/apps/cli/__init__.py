@@ -1,7 +1,7 @@
 """The command line. Each command takes its arguments, makes one call to the library, and says what it wrote.
 
-Nothing here imports NumPy, pandas or numba at the top of a file, so that `--help` is quick. `cl.analyze` and the
-other public names load when they are first used.
+So that `--help` is quick, the library loads late: `cl.analyze` and the other public names on first use, and anything
+else by an import inside the function that needs it.
 """
 
 import gc

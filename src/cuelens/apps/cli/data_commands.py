@@ -10,9 +10,8 @@ from typer import Argument, Option
 
 import cuelens as cl
 from cuelens.apps.cli import options
-from cuelens.apps.cli.output import showing_progress, tell, tell_files
+from cuelens.apps.cli.output import check_destination, showing_progress, tell, tell_files
 from cuelens.apps.cli.parsing import parse_pairs
-from cuelens.io.writing import check_writable, write_new
 
 
 def import_files(
@@ -27,13 +26,15 @@ def import_files(
     ratings: options.RatingsFile = None,
 ) -> None:
     """Read a lab's files, say what was understood, and write them tidily."""
+    from cuelens.io.writing import write_new
+
     if draft:
-        check_writable(draft)
+        check_destination(draft)
         write_new({draft: cl.draft_mapping(sources, mapping, parse_pairs(columns)).encode()})
         tell(f"Wrote {draft}. Correct it, then run this again with --mapping in place of --draft.")
         return
     if out:
-        check_writable(out)
+        check_destination(out)
     study = read_study(sources, task, columns, mapping, participants, ratings)
     written = cl.export(study, out, bids=bids) if out else []
     tell(*study.describe())
@@ -46,7 +47,7 @@ def export(
     bids: options.Bids = False,
 ) -> None:
     """Write the sessions that were run with serve as tidy or BIDS files."""
-    check_writable(out)
+    check_destination(out)
     study = cl.read(database)
     written = cl.export(study, out, bids=bids)
     tell(*study.describe())
@@ -70,7 +71,7 @@ def serve(
         if browser and sys.stdout.isatty():
             typer.launch(address)
 
-    check_writable(out)
+    check_destination(out)
     with suppress(KeyboardInterrupt):
         cl.serve(out, task=task, port=port, host=host, ready=ready)
 

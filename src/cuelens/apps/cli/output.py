@@ -1,4 +1,4 @@
-"""What commands show: their progress, their findings and the files that they wrote."""
+"""What commands put out: where they may write, their progress, their findings and the files that they wrote."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +14,20 @@ if TYPE_CHECKING:
     from cuelens.analyses.result import Result
 
 _FILES_NAMED = 5  # a BIDS tree has one for every session
+
+
+def check_destination(out: Path) -> None:
+    """Before the work, refuse a file or a folder that could not be written."""
+    from cuelens.io.writing import check_writable
+
+    check_writable(out)
+
+
+def check_report_folder(out: Path) -> None:
+    """Before the work, refuse a folder that could not take a report."""
+    from cuelens.report.folder import check_folder
+
+    check_folder(out)
 
 
 def tell(*lines: str) -> None:

@@ -8,11 +8,16 @@ from typer import Argument, Option
 
 import cuelens as cl
 from cuelens.apps.cli import options
-from cuelens.apps.cli.output import save_and_tell, showing_progress, tell, tell_files
+from cuelens.apps.cli.output import (
+    check_destination,
+    check_report_folder,
+    save_and_tell,
+    showing_progress,
+    tell,
+    tell_files,
+)
 from cuelens.apps.cli.parsing import parse_groups, parse_list, parse_parameters, parse_sizes
 from cuelens.errors import InputError
-from cuelens.io.writing import check_writable
-from cuelens.report.folder import check_folder
 
 
 def simulate(
@@ -29,7 +34,7 @@ def simulate(
     seed: options.Seed = 0,
 ) -> None:
     """Write a simulated study, and the truth behind it."""
-    check_writable(out)
+    check_destination(out)
     study = cl.simulate(
         model,
         parse_sizes(participants),
@@ -60,7 +65,7 @@ def recover(
     scheduler: options.Scheduler = None,
 ) -> None:
     """See whether a design recovers parameters, models and switches."""
-    check_folder(out)
+    check_report_folder(out)
     with showing_progress():
         # A partial keeps its arguments, so the page records exactly what was run.
         run = partial(
@@ -102,7 +107,7 @@ def power(
             "Describe two groups, as in --group patients:rate=0.11,0.16 --group controls:rate=0.23,0.2, "
             "or give --pilot."
         )
-    check_folder(out)
+    check_report_folder(out)
     with showing_progress():
         run = partial(
             cl.power,
@@ -134,7 +139,7 @@ def schedule(
     seed: options.Seed = 0,
 ) -> None:
     """Write trial lists for PsychoPy or jsPsych."""
-    check_writable(out)
+    check_destination(out)
     from cuelens.planning.schedule import write_schedule
 
     table = cl.schedule(

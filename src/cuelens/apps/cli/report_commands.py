@@ -8,14 +8,13 @@ from typer import Option
 import cuelens as cl
 from cuelens.apps.cli import options
 from cuelens.apps.cli.data_commands import read_study
-from cuelens.apps.cli.output import save_and_tell, showing_progress, tell, tell_page
+from cuelens.apps.cli.output import check_report_folder, save_and_tell, showing_progress, tell, tell_page
 from cuelens.apps.cli.parsing import parse_bounds, parse_list
-from cuelens.report.folder import check_folder
 
 
 def demo(out: options.Out = Path("demo"), seed: options.Seed = 0) -> None:
     """Simulate patients and controls, and write their report."""
-    check_folder(out)
+    check_report_folder(out)
     with showing_progress():
         from cuelens.io.export import tidy_files
 
@@ -50,7 +49,7 @@ def analyze(
 ) -> None:
     """Turn a study's trials into a report."""
     bounds = parse_bounds(equivalence)
-    check_folder(out)
+    check_report_folder(out)
     study = read_study(sources, task, columns, mapping, participants, ratings)
     if exclude:
         study = study.without(parse_list(exclude))
@@ -83,7 +82,7 @@ def reproduce(
     seed: options.Seed = 0,
 ) -> None:
     """Recompute the two papers' numbers, and set them beside the printed ones."""
-    check_folder(out)
+    check_report_folder(out)
     with showing_progress():
         result = cl.reproduce(data, runs=runs, seed=seed)
     save_and_tell(result, out, settings={"data": data, "runs": runs, "seed": seed})
