@@ -1,1 +1,1 @@
-"""ANOVA, tests and APA strings. Nothing here knows about cards."""
+"""Tests and intervals. Nothing here knows about cards."""

@@ -1,153 +1,172 @@
-"""One mixed analysis of variance, by contrast algebra, and its multivariate cousin."""
+"""The mixed analysis of variance.
 
-from collections.abc import Iterator, Sequence
+Each within-person effect is a set of orthonormal contrasts over a person's cells. Those contrast scores are regressed
+on the between-person factors, so each effect has its own error term.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, product
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from cuelens.stats.inference import Inference, noncentrality_interval, untested, varies
+from cuelens.stats.contrasts import TRENDS, factorial_terms, polynomials
+from cuelens.stats.inference import Estimate, Inference, untested
+from cuelens.stats.intervals import noncentrality_interval
 
-TRENDS = ("linear", "quadratic", "cubic")
 
-
-class Factor(NamedTuple):
-    """A within-person factor."""
-
+class WithinFactor(NamedTuple):
     name: str
     levels: Sequence[object]  # numbers, if it has trends
-    trends: int = 0  # polynomial contrasts, each tested against its own error
+    trends: int = 0  # how many polynomial contrasts to test, each against its own error
     omnibus: bool = True  # whether to test the factor as a whole, too
 
 
+class Part(NamedTuple):
+    """A factor's part in a term: the factor as a whole, or one of its trends."""
+
+    factor: str
+    trend: str = ""
+
+
+class Term(NamedTuple):
+    """One row of an ANOVA table. If the whole analysis could not be run, it has no parts."""
+
+    parts: tuple[Part, ...]
+    test: Inference
+
+
+class _Contrast(NamedTuple):
+    part: Part | None  # None for the mean over the factor's levels
+    weights: np.ndarray  # levels × contrasts
+
+
 def mixed_anova(
-    measure: str,
     values: np.ndarray,
-    between: dict[str, np.ndarray],
-    within: Sequence[Factor] = (),
+    between: Mapping[str, np.ndarray],
+    within: Sequence[WithinFactor] = (),
     *,
     weighted: bool = False,
     corrected: bool = True,
-) -> list[Inference]:
-    """Every effect on `values`, which has an axis for people and one for each within factor, and no NaN.
+) -> list[Term]:
+    """Test every main effect and interaction, with Type III sums of squares.
 
-    Sums of squares are Type III. With `weighted`, within effects are those of the weighted mean of the groups.
-    `corrected` applies Greenhouse and Geisser's epsilon to the df and p.
+    Args:
+        values: People × the levels of each within factor, without NaN.
+        between: Each person's level of each factor. A factor with one level is ignored.
+        within: The factors along the other axes of `values`.
+        weighted: Test within effects on the mean of all people, and not on the mean of the groups' means.
+        corrected: Apply Greenhouse and Geisser's epsilon to the df and to p.
     """
-    terms = dict(between_terms({name: labels for name, labels in between.items() if len(set(labels)) > 1}, len(values)))
-    if weighted:
-        terms = {name: columns - columns.mean(axis=0) if name else columns for name, columns in terms.items()}
-    design = np.hstack(list(terms.values()))
-    if len(values) <= design.shape[1] or np.linalg.matrix_rank(design) < design.shape[1]:
-        return [untested(measure, "too few people have every cell of the design")]
-    inverse, error_df = np.linalg.inv(design.T @ design), len(values) - design.shape[1]
-    places = np.split(np.arange(design.shape[1]), np.cumsum([columns.shape[1] for columns in terms.values()])[:-1])
-    found = []
-    for parts in product(*map(_contrasts, reversed(within))):
-        scores = values
-        for _, contrast in parts:
-            scores = np.moveaxis(scores @ contrast, -1, 1)
-        scores = scores.reshape(len(values), -1)
-        slopes = inverse @ design.T @ scores
-        errors = (residuals := scores - design @ slopes).T @ residuals
-        for between_names, place in zip(terms, places):
-            if not (effect := " × ".join([*between_names, *(name for name, _ in reversed(parts) if name)])):
+    n_people = len(values)
+    terms = factorial_terms({name: labels for name, labels in between.items() if len(set(labels)) > 1}, n_people)
+    if weighted:  # with the other columns centred, the intercept is the mean of all people
+        terms = {names: columns - columns.mean(axis=0) if names else columns for names, columns in terms.items()}
+    model = np.hstack(list(terms.values()))
+    error_df = n_people - model.shape[1]
+    if error_df < 1 or np.linalg.matrix_rank(model) < model.shape[1]:
+        return [Term((), untested("too few people have every cell of the design"))]
+    unscaled_covariance = np.linalg.inv(model.T @ model)
+    ends = np.cumsum([columns.shape[1] for columns in terms.values()])
+    columns_of_term = dict(zip(terms, np.split(np.arange(model.shape[1]), ends[:-1])))
+    rounding_error = 1e-20 * max(np.sum(values**2), 1e-6)
+
+    table = []
+    # Reversed, because contrasts are applied to the last axis first; the first factor's effects then come first.
+    for contrasts in product(*map(_contrasts, reversed(within))):
+        within_parts = tuple(contrast.part for contrast in reversed(contrasts) if contrast.part)
+        scores = _contrast_scores(values, contrasts)
+        slopes = unscaled_covariance @ model.T @ scores
+        residuals = scores - model @ slopes
+        error_products = residuals.T @ residuals
+        error_squares = np.trace(error_products)
+        n_contrasts = scores.shape[1]
+        for names, columns in columns_of_term.items():
+            parts = (*map(Part, names), *within_parts)
+            if not parts:  # the grand mean
                 continue
-            if np.trace(errors) <= 1e-20 * max(np.sum(values**2), 1e-6):
-                found.append(untested(f"{measure}: {effect}"))
+            if error_squares <= rounding_error:
+                table.append(Term(parts, untested()))
                 continue
-            squares = np.sum(slopes[place] * np.linalg.solve(inverse[np.ix_(place, place)], slopes[place]))
-            epsilon = np.trace(errors) ** 2 / (len(errors) * np.sum(errors**2))
-            dfs = len(place) * len(errors), error_df * len(errors)
-            test = f_test(f"{measure}: {effect}", squares, np.trace(errors), *dfs, len(values), epsilon, corrected)
-            if not between_names and effect.endswith(f"({TRENDS[0]})") and slopes.shape[1] == 1:
-                test.details["direction"] = np.sign(slopes[0, 0])
-            found.append(test)
-    return found
+            precision_slopes = np.linalg.solve(unscaled_covariance[np.ix_(columns, columns)], slopes[columns])
+            test = f_test(
+                np.sum(slopes[columns] * precision_slopes),
+                error_squares,
+                len(columns) * n_contrasts,
+                error_df * n_contrasts,
+                n_people,
+                epsilon=error_squares**2 / (n_contrasts * np.sum(error_products**2)),
+                corrected=corrected,
+            )
+            if not names and n_contrasts == 1 and parts[-1].trend == "linear":
+                slope = slopes[0, 0]
+                test = replace(test, estimate=Estimate(slope), details=test.details | {"direction": np.sign(slope)})
+            table.append(Term(parts, test))
+    return table
 
 
 def f_test(
-    test: str,
-    squares: float,
-    error: float,
+    effect_squares: float,
+    error_squares: float,
     df1: float,
     df2: float,
     n: int,
+    *,
     epsilon: float = 1.0,
     corrected: bool = False,
 ) -> Inference:
-    f, shrink = squares / df1 / (error / df2), epsilon if corrected else 1.0
-    details = {"mse": error / df2, "epsilon": epsilon, "p_uncorrected": special.fdtrc(df1, df2, f)}
-    df1, df2 = df1 * shrink, df2 * shrink
-    centres = noncentrality_interval(lambda centre: special.ncfdtr(df1, df2, centre, f), 0, min(40 + 8 * f * df1, 1e8))
-    low, high = (centre / (centre + df2) for centre in centres)
-    method = "ANOVA, Greenhouse-Geisser" if shrink < 1 - 1e-9 else "ANOVA"
+    """An F test, with partial eta squared and its interval from the noncentral F distribution.
+
+    Args:
+        effect_squares: The effect's sum of squares.
+        error_squares: The error's.
+        df1: The effect's degrees of freedom.
+        df2: The error's.
+        n: The number of observations.
+        epsilon: Greenhouse and Geisser's estimate of sphericity.
+        corrected: Whether to multiply both df by `epsilon`.
+    """
+    mean_square_error = error_squares / df2
+    f = effect_squares / df1 / mean_square_error
+    details = {"mse": mean_square_error, "epsilon": epsilon, "p_uncorrected": special.fdtrc(df1, df2, f)}
+    if corrected:
+        df1 *= epsilon
+        df2 *= epsilon
+    highest = min(40 + 8 * f * df1, 1e8)  # well past the upper end, and short of where SciPy stops converging
+    low, high = noncentrality_interval(lambda centre: special.ncfdtr(df1, df2, centre, f), 0, highest)
     return Inference(
-        test,
-        method,
-        "F",
-        f,
-        df1,
-        df2,
-        special.fdtrc(df1, df2, f),
-        "ηp²",
-        squares / (squares + error),
-        low,
-        high,
-        n,
+        method="ANOVA, Greenhouse-Geisser" if corrected and epsilon < 1 - 1e-9 else "ANOVA",
+        symbol="F",
+        statistic=f,
+        df1=df1,
+        df2=df2,
+        p=special.fdtrc(df1, df2, f),
+        effect="ηp²",
+        effect_size=Estimate(effect_squares / (effect_squares + error_squares), low / (low + df2), high / (high + df2)),
+        n=n,
         details=details,
     )
 
 
-def between_terms(factors: dict[str, np.ndarray], people: int) -> Iterator[tuple[tuple[str, ...], np.ndarray]]:
-    """Sum-to-zero columns for the intercept, each factor and each interaction."""
-    codes = {}
-    for name, labels in factors.items():
-        levels, level = np.unique(labels, return_inverse=True)
-        codes[name] = np.vstack([np.eye(len(levels) - 1), -np.ones(len(levels) - 1)])[level]
-    for size in range(len(codes) + 1):
-        for names in combinations(codes, size):
-            columns = np.ones((people, 1))
-            for name in names:
-                columns = (columns[:, :, None] * codes[name][:, None]).reshape(people, -1)
-            yield names, columns
-
-
-def polynomials(positions: Sequence[object], degree: int) -> np.ndarray:
-    """Orthonormal columns: the constant, the linear trend, and so on."""
-    centred = np.array(positions, float) - np.mean(np.array(positions, float))
-    basis, triangle = np.linalg.qr(np.vander(centred / max(np.abs(centred).max(), 1), degree + 1, increasing=True))
-    return basis * np.sign(np.diag(triangle))
-
-
-def _contrasts(factor: Factor) -> list[tuple[str, np.ndarray]]:
-    size = len(factor.levels)
-    parts = [("", np.full((size, 1), size**-0.5))]
-    if factor.omnibus and size > 1:
-        parts.append((factor.name, np.linalg.qr(np.ones((size, 1)), "complete")[0][:, 1:]))
-    if degree := min(factor.trends, size - 1):
+def _contrasts(factor: WithinFactor) -> list[_Contrast]:
+    """The ways in which a factor can enter a term: averaged out, as a whole, or by a trend."""
+    n_levels = len(factor.levels)
+    contrasts = [_Contrast(None, np.full((n_levels, 1), 1 / np.sqrt(n_levels)))]
+    if factor.omnibus and n_levels > 1:
+        basis = np.linalg.qr(np.ones((n_levels, 1)), "complete").Q
+        contrasts.append(_Contrast(Part(factor.name), basis[:, 1:]))  # all that is orthogonal to the mean
+    degree = min(factor.trends, n_levels - 1)
+    if degree:
         basis = polynomials(factor.levels, degree)
-        parts += [(f"{factor.name} ({TRENDS[power]})", basis[:, [power + 1]]) for power in range(degree)]
-    return parts
+        contrasts += [_Contrast(Part(factor.name, TRENDS[power]), basis[:, [power + 1]]) for power in range(degree)]
+    return contrasts
 
 
-def manova(test: str, values: np.ndarray, groups: np.ndarray) -> Inference:
-    """Wilks' test of a difference between groups in people × measures. Incomplete rows are left out."""
-    from statsmodels.multivariate.manova import MANOVA  # slow to import
-
-    complete = np.isfinite(values).all(axis=1)
-    values, groups = values[complete], groups[complete]
-    if values.shape[1] < 2 or len(set(groups)) < 2 or len(values) < len(set(groups)) + values.shape[1] + 1:
-        return untested(test, "too few people or measures")
-    design = np.hstack([columns for _, columns in between_terms({"group": groups}, len(groups))])
-    if (
-        not all(map(varies, values.T))
-        or np.linalg.matrix_rank(np.hstack([design, values])) < design.shape[1] + values.shape[1]
-    ):
-        return untested(test)
-    table = MANOVA(values, design).mv_test([("group", np.eye(design.shape[1])[1:])]).results["group"]["stat"]
-    wilks, df1, df2, f, _ = map(float, table.loc["Wilks' lambda"])
-    found = f_test(test, f * df1, df2, df1, df2, len(values))
-    return replace(found, method="MANOVA", note=f"Wilks' Λ = {wilks:.2f}.", details={"wilks": wilks})
+def _contrast_scores(values: np.ndarray, contrasts: Sequence[_Contrast]) -> np.ndarray:
+    """People × contrasts, given a contrast for each axis of `values` from the last to the second."""
+    scores = values
+    for contrast in contrasts:
+        scores = np.moveaxis(scores @ contrast.weights, -1, 1)
+    return scores.reshape(len(values), -1)

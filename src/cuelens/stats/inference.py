@@ -1,110 +1,107 @@
-"""The result of one statistical test, and how to write it in APA style."""
+"""The result of one statistical test, and what all tests share."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field, replace
-from math import isfinite, nan
-from typing import Any
+import gc
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import nan
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy.optimize import brentq
 
 ALPHA = 0.05
-_AT_MOST_ONE = {"r", "rs", "Λ", "ηp²", "V", "rank-biserial r", "ε²"}  # written without a leading zero
 
 
-@dataclass(frozen=True)
+class Estimate(NamedTuple):
+    """A value with its confidence interval. NaN stands for what is not known."""
+
+    value: float = nan
+    low: float = nan
+    high: float = nan
+
+
+@dataclass(frozen=True, kw_only=True)
 class Inference:
-    test: str  # what was tested
+    """One test. If it could not be run, `p` is NaN and `note` says why.
+
+    Attributes:
+        method: The test's name.
+        symbol: The statistic's symbol, such as "t".
+        statistic: Its value.
+        df1: Its degrees of freedom, or those of the numerator.
+        df2: Those of the denominator.
+        p: The p value, which is two-sided unless the method says otherwise.
+        p_holm: That p corrected for its family of tests, if it has one.
+        estimate: The signed quantity that is tested: a difference, a slope or a correlation. An omnibus test has none.
+        effect: The effect size's symbol, such as "g".
+        effect_size: Its value and interval.
+        confidence: The level of the intervals, in percent.
+        n: The number of observations.
+        note: What a reader should know about this test.
+        details: Further columns for a table of tests.
+    """
+
     method: str = ""
     symbol: str = ""
     statistic: float = nan
     df1: float = nan
     df2: float = nan
     p: float = nan
+    p_holm: float | None = None
+    estimate: Estimate = field(default_factory=Estimate)
     effect: str = ""
-    effect_size: float = nan
-    low: float = nan  # the effect's 95% interval
-    high: float = nan
+    effect_size: Estimate = field(default_factory=Estimate)
+    confidence: int = 95
     n: float = nan
     note: str = ""
-    details: dict[str, Any] = field(default_factory=dict)  # further columns
+    details: dict[str, float] = field(default_factory=dict)
 
     @property
-    def apa(self) -> str:
-        if np.isnan(self.p):
-            return "not tested"
-        dfs = [f"{round(df, 2):.10g}" for df in (self.df1, self.df2) if isfinite(df)] + [f"N = {self.n:.0f}"] * (
-            self.symbol == "χ²"
-        )
-        parts = [
-            f"{self.symbol}{'(' + ', '.join(dfs) + ')' if dfs else ''} = "
-            f"{decimal(self.statistic, self.symbol in _AT_MOST_ONE)}"
-        ]
-        parts.append(p_text(self.p))
-        if "p_holm" in self.details:
-            parts.append(f"Holm-corrected {p_text(self.details['p_holm'])}")
-        size, low, high = (
-            decimal(value, self.effect in _AT_MOST_ONE, 3 if self.effect == "difference" else 2)
-            for value in (self.effect_size, self.low, self.high)
-        )
-        if self.effect != self.symbol and isfinite(self.effect_size):
-            parts.append(f"{self.effect} = {size}")
-        return ", ".join(parts + [f"{self.details.get('interval', 95)}% CI [{low}, {high}]"] * isfinite(self.low))
+    def was_run(self) -> bool:
+        return not np.isnan(self.p)
 
-    def noting(self, note: str) -> "Inference":
-        return replace(self, note=f"{self.note} {note}".strip())
+    @property
+    def is_reliable(self) -> bool:
+        """Whether the null hypothesis is rejected, after the correction for the test's family if it has one."""
+        return bool((self.p if self.p_holm is None else self.p_holm) < ALPHA)
 
 
-def untested(test: str, why: str = "too few people, or no variation between them") -> Inference:
-    return Inference(test, note=f"Not tested: {why}.")
+def untested(why: str = "too few people, or no variation between them") -> Inference:
+    """Stands in for a test that the data do not allow."""
+    return Inference(note=f"Not tested: {why}.")
 
 
-def tabulate(inferences: Iterable[Inference]) -> pd.DataFrame:
-    rows = [asdict(each) | {"apa": each.apa} | each.details for each in inferences]
-    columns = ["test", "apa", *list(asdict(Inference("")))[1:-1]]
-    return pd.DataFrame(rows, columns=[*dict.fromkeys([*columns, *(name for row in rows for name in row)])]).drop(
-        columns="details", errors="ignore"
-    )
+def holm(family: Sequence[Inference]) -> list[Inference]:
+    """The same tests with Holm's step-down p. Those that could not be run do not count towards the family."""
+    from statsmodels.stats.multitest import multipletests
 
-
-def with_holm(family: list[Inference]) -> list[Inference]:
-    """Add Holm's step-down p to each test that could be run."""
-    corrected, floor = list(family), 0.0
-    ranked = sorted((each.p, place) for place, each in enumerate(family) if not np.isnan(each.p))
-    for rank, (p, place) in enumerate(ranked):
-        floor = max(floor, min(1.0, p * (len(ranked) - rank)))
-        corrected[place] = replace(family[place], details=family[place].details | {"p_holm": floor})
+    run = [index for index, test in enumerate(family) if test.was_run]
+    corrected = list(family)
+    if not run:
+        return corrected
+    gc.freeze()  # multipletests collects garbage, which takes a tenth of a second once numba is loaded
+    try:
+        p_values = multipletests([family[index].p for index in run], method="holm")[1]
+    finally:
+        gc.unfreeze()
+    for index, p in zip(run, p_values):
+        corrected[index] = replace(family[index], p_holm=float(p))
     return corrected
-
-
-def decimal(value: float, bare: bool = False, digits: int = 2) -> str:
-    text = f"{value:z.{digits}f}"
-    return (text.replace("0.", ".", 1) if bare and abs(value) < 1 else text).replace("-", "−")
-
-
-def p_text(p: float) -> str:
-    return "p < .001" if p < 0.001 else "p > .999" if p > 0.999 else f"p = {decimal(p, True, 3)}"
-
-
-def noncentrality_interval(cdf: Callable[[float], float], lowest: float, highest: float) -> tuple[float, float]:
-    """The noncentralities at which the observed statistic is the 97.5th and the 2.5th percentile."""
-
-    def solve(level: float) -> float:
-        def excess(centre: float) -> float:
-            return float(np.nan_to_num(cdf(centre), nan=float(centre < (lowest + highest) / 2))) - level
-
-        return (
-            lowest
-            if excess(lowest) <= 0
-            else highest
-            if excess(highest) >= 0
-            else brentq(excess, lowest, highest, xtol=1e-7)
-        )
-
-    return solve(0.975), solve(0.025)
 
 
 def varies(values: np.ndarray) -> bool:
     """Whether values differ by more than rounding error."""
-    return len(values) > 1 and bool(np.ptp(values) > 1e-10 * max(np.abs(values).max(), 1e-3))
+    if len(values) < 2:
+        return False
+    magnitude = max(np.abs(values).max(), 1e-3)  # values that are all near zero may be rounding error themselves
+    return bool(np.ptp(values) > 1e-10 * magnitude)
+
+
+def present(values: np.ndarray) -> np.ndarray:
+    """The values that are not missing."""
+    values = np.asarray(values, float)
+    return values[np.isfinite(values)]
+
+
+def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    """The quotient, with NaN where there is nothing to divide by."""
+    return numerator / np.where(denominator > 0, denominator, np.nan)

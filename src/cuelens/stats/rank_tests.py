@@ -1,0 +1,82 @@
+"""Tests of ranks, for fitted parameters, whose distributions are far from normal. NaN is left out."""
+
+import numpy as np
+from scipy import stats
+
+from cuelens.stats.inference import Estimate, Inference, present, untested, varies
+from cuelens.stats.intervals import t_interval
+
+# The exact distribution is used where the normal one is poor (SciPy's own rule) and counting is still quick.
+_EXACT_SMALLER_SAMPLE = 8
+_EXACT_LARGER_SAMPLE = 100
+
+
+def rank_sum(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mann and Whitney's U for the first sample, and its two-sided p.
+
+    Args:
+        first: People, or studies × people.
+        second: The same for the other group.
+    """
+    test = stats.mannwhitneyu(first, second, axis=-1, method="asymptotic")
+    p = np.nan_to_num(test.pvalue, nan=1.0)  # NaN where all values are equal
+    smaller, larger = sorted([first.shape[-1], second.shape[-1]])
+    if smaller <= _EXACT_SMALLER_SAMPLE and larger <= _EXACT_LARGER_SAMPLE:
+        ordered = np.sort(np.concatenate([first, second], axis=-1))
+        untied = (np.diff(ordered) > 0).all(axis=-1)
+        p = np.where(untied, stats.mannwhitneyu(first, second, axis=-1, method="exact").pvalue, p)
+    return test.statistic, p
+
+
+def mann_whitney(first: np.ndarray, second: np.ndarray) -> Inference:
+    """The Mann-Whitney test. The rank-biserial correlation is positive where `first` tends to be higher."""
+    first = present(first)
+    second = present(second)
+    if min(len(first), len(second)) < 2 or not varies(np.concatenate([first, second])):
+        return untested()
+    u, p = rank_sum(first, second)
+    rank_biserial = _rank_biserial(first, second, float(u))
+    return Inference(
+        method="Mann-Whitney test",
+        symbol="U",
+        statistic=float(u),
+        p=float(p),
+        estimate=rank_biserial,
+        effect="rank-biserial r",
+        effect_size=rank_biserial,
+        n=len(first) + len(second),
+    )
+
+
+def kruskal_wallis(samples: list[np.ndarray]) -> Inference:
+    """The Kruskal-Wallis test of several groups, with epsilon squared."""
+    samples = [sample for sample in map(present, samples) if len(sample)]
+    if len(samples) < 2 or not varies(np.concatenate(samples)):
+        return untested()
+    n = sum(len(sample) for sample in samples)
+    h, p = stats.kruskal(*samples)
+    return Inference(
+        method="Kruskal-Wallis test",
+        symbol="H",
+        statistic=h,
+        df1=len(samples) - 1,
+        p=p,
+        effect="ε²",
+        effect_size=Estimate(h / (n - 1)),
+        n=n,
+    )
+
+
+def _rank_biserial(first: np.ndarray, second: np.ndarray, u: float) -> Estimate:
+    """Its interval uses DeLong's variance, on Fisher's scale so that it stays between −1 and 1."""
+    r = 2 * u / (len(first) * len(second)) - 1
+    if abs(r) == 1:
+        return Estimate(r)
+    n = len(first) + len(second)
+    joint_ranks = np.split(stats.rankdata(np.concatenate([first, second])), [len(first)])
+    variance = 0.0
+    for sample, ranks in zip((first, second), joint_ranks):
+        placements = (ranks - stats.rankdata(sample)) / (n - len(sample))  # the share of the other group below each
+        variance += np.var(2 * placements, ddof=1) / len(sample)
+    z = t_interval(np.arctanh(r), np.sqrt(variance) / (1 - r * r), n - 2)
+    return Estimate(r, np.tanh(z.low), np.tanh(z.high))
