@@ -5,3 +5,4 @@ SESSION_TRIALS = 20_000
 STUDY_TRIALS = 20_000_000
 FILE_BYTES = 2 * 1024**3
 BAYES_GRID = 7**6  # points in the Bayesian learner's grid: six cards
+GROUPS = 12  # in a test or a figure

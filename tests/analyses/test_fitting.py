@@ -89,3 +89,10 @@ def test_one_group_has_no_rows_by_group(study):
 def test_a_mistaken_option_is_refused(study, options, message):
     with pytest.raises(cl.InputError, match=message):
         cl.fit(study, **options)
+
+
+@pytest.mark.parametrize("analysis", [cl.fit, cl.fit_hierarchical])
+@pytest.mark.parametrize("learner", ["habit", "switching"])
+def test_a_scaling_that_a_learners_own_parameters_hold_cannot_be_fitted(study, analysis, learner):
+    with pytest.raises(cl.InputError, match="Leave scaling out"):
+        analysis(study, learner, scaling="individual")

@@ -63,3 +63,15 @@ def test_a_follower_of_strategies_with_a_bias_is_not_called_gradual():
     echoing = np.random.default_rng(0).random(len(study.trials)) < 0.3
     study = edited(study, response=study.trials["response"].mask(echoing, study.trials["outcome"].shift()))
     assert (cl.cross_validate(study, ["delta", "habit", "switching"]).people["verdict"] == "gradual").mean() <= 0.1
+
+
+@pytest.mark.parametrize("same_cards", [False, True])
+def test_renaming_or_reordering_people_changes_nothing_when_they_are_split_into_folds(same_cards):
+    trials = cl.simulate("delta", 45, rate=(0.3, 0.2), trials=40, seed=1).trials
+    if same_cards:
+        shown = ["card1", "card2", "card3", "card4", "outcome"]
+        trials[shown] = trials[shown].iloc[trials["trial"] - 1].reset_index(drop=True)
+    renamed = trials.assign(participant=trials["participant"].str[::-1])[::-1]
+    before = cl.cross_validate(cl.read(trials), ["delta"]).evidence["delta"]
+    after = cl.cross_validate(cl.read(renamed), ["delta"]).evidence["delta"]
+    assert list(after[::-1]) == pytest.approx(list(before), abs=1e-5)

@@ -57,8 +57,6 @@ def test_what_should_agree_with_print_does_and_the_rest_is_explained(claims):
     )
 
 
-
-
 def test_other_data_give_other_numbers(study):
     claims = cl.reproduce(study.select(group="control"), runs=100).claims.set_index("claim")
     assert claims.at["coin flip: BIC", "ours"] == pytest.approx(2 * 1600 * 0.693147)

@@ -1,1 +1,1 @@
-"""One file for each question that a researcher asks. Each returns tables."""
+"""One file for each question about a study. Each returns tables; the report words and draws them."""

@@ -8,96 +8,88 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cuelens.analyses.design import Bounds, Design
+from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence
+from cuelens.analyses.effect import Effect, tabulate
 from cuelens.analyses.result import Result
-from cuelens.analyses.wording import groups_in_words
 from cuelens.data.arrays import MISSING
+from cuelens.data.design import Design
 from cuelens.data.study import Study
-from cuelens.errors import InputError, check_choice, check_number, listing
+from cuelens.errors import InputError, check_choice, check_number
 from cuelens.inference.engine import Engine
 from cuelens.inference.maximum_likelihood import LEVELS, Estimation
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner, Parameter
-from cuelens.report import figures
-from cuelens.report.view import Drawing
-from cuelens.stats.inference import tabulate
 
 Ranges = Mapping[str, tuple[float, float]] | None
 
 
 class Fit(Result):
+    """A learner fitted by maximum likelihood.
+
+    Attributes:
+        estimates: Each session's parameters and its `nll`. `at_bound` marks an estimate on one of its bounds, and
+            `identified` is false where the likelihood is flat in a parameter.
+        nll: The negative log-likelihood of all the responses.
+        parameters: How many values were estimated.
+        bic: 2 × `nll` + `parameters` × log(number of responses).
+        modes: For each parameter, its fixed value or the level at which it was estimated.
+        tester: The design and its tests.
+        engine: The learner, ready to run on this deck.
+    """
+
     estimates: pd.DataFrame
     nll: float
-    parameters: int  # how many values were estimated
+    parameters: int
     bic: float
-    design: Design
-    estimation: Estimation
-    title = "Fitted learner"
-    shown = ("tests", "estimates")
+    modes: dict[str, float | str]
+    tester: DesignTests
+    engine: Engine
 
     @property
     def learner(self) -> Learner:
-        return self.estimation.engine.learner
-
-    @property
-    def values(self) -> np.ndarray:
-        """Sessions × parameters. A session without responses has typical values."""
-        typical = {name: each.centre for name, each in self.learner.ranges.items()}
-        return self.estimates[list(typical)].fillna(typical).to_numpy()
+        return self.engine.learner
 
     @property
     def individual(self) -> list[str]:
-        return [name for name, mode in zip(self.learner.ranges, self.estimation.modes) if mode == "individual"]
+        """The parameters that were fitted to each session."""
+        return [name for name, mode in self.modes.items() if mode == "individual"]
 
     @cached_property
     def trials(self) -> pd.DataFrame:
         """In-sample regressors. `prediction` is the learner's probability of the second outcome, before scaling."""
-        study, values = self.design.study, self.values
+        study = self.tester.design.study
         arrays = study.arrays
-        log_odds, weights = self.estimation.engine.trace(arrays, values)
-        unknown = self.estimates[list(self.learner.ranges)].isna().any(axis=1).to_numpy()[arrays.session_of_row]
-        log_odds[unknown], weights[unknown] = np.nan, np.nan
-        prediction, choice = expit(log_odds), expit(values[arrays.session_of_row, -1] * log_odds)
+        session = arrays.session_of_row
+        estimates = self.estimates[list(self.modes)]
+        # A session without responses has no estimates: it runs at the typical values, and is then blanked.
+        values = estimates.fillna({name: parameter.centre for name, parameter in self.learner.ranges.items()})
+        log_odds, weights = self.engine.trace(arrays, values.to_numpy())
+        unknown = estimates.isna().any(axis=1).to_numpy()[session]
+        log_odds[unknown] = np.nan
+        weights[unknown] = np.nan
+
+        prediction = expit(log_odds)
+        p_second = expit(values["scaling"].to_numpy()[session] * log_odds)
+        p_response = np.where(arrays.response == 1, p_second, 1 - p_second)
         return study.trial_table(
             prediction=prediction,
             prediction_error=np.where(arrays.outcome == MISSING, np.nan, arrays.outcome - prediction),
-            p_second=choice,
-            p_response=np.where(arrays.answered, np.where(arrays.response == 1, choice, 1 - choice), np.nan),
+            p_second=p_second,
+            p_response=np.where(arrays.answered, p_response, np.nan),
             **{f"weight{card}": column for card, column in enumerate(weights.T, 1)},
         )
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        return tabulate(
-            test for name in self.individual for test in self.design.compare(name, self.estimates[name], ranks=True)
-        )
+        return tabulate(self.comparisons)
 
-    def findings(self) -> list[str]:
-        lines = [
-            line
-            for name in self.individual
-            for line in groups_in_words(self.design, f"the fitted {name}", self.estimates[name], self.tests, name)
-        ]
-        by_group = self.design.study.with_groups(self.estimates).groupby("group")[list(self.learner.ranges)].first()
-        for name, mode in zip(self.learner.ranges, self.estimation.modes):
-            own = [
-                f"{value:.3g}" + f" for {group}" * (mode == "group") for group, value in by_group[name].dropna().items()
-            ]
-            lines += [f"The fitted {name} is {listing(dict.fromkeys(own))}."] * (mode in LEVELS[:2])
-        flagged = self.estimates["at_bound"].sum(), (~self.estimates["identified"]).sum()
-        summary = (
-            f"The {self.learner.name} learner fits with −log L = {self.nll:.2f} and BIC = {self.bic:.2f} "
-            f"({self.parameters:,} parameters)."
-        )
-        return [*lines, summary + " Sessions with an estimate at a bound: {:,}; not identified: {:,}.".format(*flagged)]
-
-    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        table, names = self.design.study.with_groups(self.estimates), self.individual or ["nll"]
-        return {
-            "estimates": Drawing(
-                "The estimates of each session, with each group's mean.", lambda: figures.people_by_group(table, names)
-            )
-        }
+    @cached_property
+    def comparisons(self) -> tuple[Effect, ...]:
+        """Groups are compared by ranks, since estimates pile up on their bounds."""
+        effects = []
+        for name in self.individual:
+            effects += self.tester.compare(name, self.estimates[name], ranks=True)
+        return tuple(effects)
 
 
 def fit(
@@ -113,70 +105,89 @@ def fit(
 ) -> Fit:
     """Fit a learner by maximum likelihood, searching globally.
 
-    A parameter is a number (fixed), "shared", "group" or "individual" (one value for each session). Left out,
-    `scaling` is 1 and the others are individual. `intervals` adds 95% profile-likelihood intervals.
+    Args:
+        study: The data.
+        learner: A built-in learner's name, or your own `Learner`.
+        bounds: Other bounds for any parameter, as in `{"rate": (0, 1)}`.
+        intervals: Add 95% profile-likelihood intervals to the estimates.
+        within: The column that stands for a person's sessions in tests. By default, the session.
+        equivalence: For any parameter, the smallest difference that would matter.
+        as_published: Let the learner see a trial's feedback before it predicts that trial, as the paper did.
+        **parameters: Each is a number (fixed), "shared", "group" or "individual" (a value for each session). Left
+            out, `scaling` is 1 and the others are individual.
+
+    Returns:
+        The tables `estimates`, `trials` and `tests`, and the numbers `nll` and `bic`.
     """
     model = find_learner(learner)
-    design = Design.of(study, within, equivalence, as_published, list(model.ranges))
-    modes, limits = parameter_modes(model, parameters), parameter_bounds(model, bounds)
-    answers = study.arrays.response_counts
-    estimation = Estimation(
-        Engine(model, study.task, as_published), study.arrays, study.group_of_session, modes, limits
-    )
-    values, nll, _ = found = estimation.solve()
-    if not np.isfinite(nll).all():
+    design = Design.of(study, within=within)
+    tester = DesignTests(design, check_equivalence(equivalence, model.ranges), as_published)
+    modes = parameter_modes(model, parameters)
+    ranges = parameter_bounds(model, bounds)
+    engine = Engine(model, study.task, as_published)
+    estimation = Estimation(engine, study.arrays, design.group_of_session, modes, ranges)
+    optimum = estimation.solve()
+    if not np.isfinite(optimum.nll).all():
         raise InputError(f"The learner {model.name!r} predicted NaN or infinity. Check its functions and its bounds.")
 
-    columns: dict[str, Any] = dict(zip(model.ranges, values.T))
-    count = 0
+    responses = study.arrays.response_counts
+    names = list(model.ranges)
+    columns = dict(zip(names, optimum.values.T))
+    n_estimated = 0
     for parameter in estimation.free:
-        name, unit = list(model.ranges)[parameter], estimation.units[LEVELS.index(str(modes[parameter]))]
-        informed = np.bincount(unit, answers) > 0
-        count += informed.sum()
-        ends = (
-            dict(zip((f"{name}_low", f"{name}_high"), estimation.interval(parameter, values, nll).T))
-            if intervals
-            else {}
-        )
-        columns |= {
-            label: np.where(informed[unit], column, np.nan) for label, column in ({name: columns[name]} | ends).items()
-        }
-    flags = {"at_bound": estimation.at_bound(values) & (answers > 0), "identified": estimation.identified(found)}
-    bic = 2 * nll.sum() + count * np.log(answers.sum())
-    return Fit(
-        study.table(**columns, nll=nll, **flags),
-        float(nll.sum()),
-        int(count),
-        float(bic),
-        design,
-        estimation,
-        notes=design.notes,
+        name = names[parameter]
+        unit = estimation.units[LEVELS.index(str(modes[parameter]))]
+        has_responses = np.bincount(unit, responses) > 0  # a unit without any tells nothing, and costs nothing in BIC
+        n_estimated += int(has_responses.sum())
+        columns[name] = np.where(has_responses[unit], columns[name], np.nan)
+        if intervals:
+            ends = estimation.interval(parameter, optimum.values, optimum.nll)
+            columns[f"{name}_low"], columns[f"{name}_high"] = np.where(has_responses[unit], ends.T, np.nan)
+
+    estimates = study.table(
+        **columns,
+        nll=optimum.nll,
+        at_bound=estimation.at_bound(optimum.values) & (responses > 0),
+        identified=estimation.identified(optimum),
     )
+    nll = float(optimum.nll.sum())
+    bic = 2 * nll + n_estimated * float(np.log(responses.sum()))
+    return Fit(estimates, nll, n_estimated, bic, dict(zip(names, modes)), tester, engine, as_published=as_published)
 
 
 def parameter_modes(learner: Learner, given: Mapping[str, Any]) -> tuple[float | str, ...]:
+    """Check how a user wants each parameter treated. Returns a fixed value or a level for each of `learner.ranges`."""
     for name, mode in given.items():
         check_choice(f"parameter of {learner.name}", name, learner.ranges)
         if isinstance(mode, str):
             check_choice(f"level of {name}", mode, LEVELS)
         else:
             learner.check_value(name, mode)
+    if not learner.scalable and isinstance(given.get("scaling"), str):
+        raise InputError(
+            f"The scaling of {learner.name!r} cannot be fitted: its own parameters already scale its log-odds, so "
+            "the data cannot tell them from a scaling. Leave scaling out."
+        )
     return tuple(mode if isinstance(mode, str) else float(mode) for mode in with_defaults(learner, given).values())
 
 
 def with_defaults(learner: Learner, given: Mapping[str, Any]) -> dict[str, Any]:
+    """How each parameter is treated: as given or, by default, individually, with the scaling fixed at 1."""
     return {name: given.get(name, 1 if name == "scaling" else "individual") for name in learner.ranges}
 
 
 def parameter_bounds(learner: Learner, bounds: Ranges) -> np.ndarray:
-    """Parameters × (low, high)."""
-    ranges = learner.ranges
-    if not isinstance(bounds or {}, Mapping):
+    """Parameters × (low, high): the learner's own bounds, or a user's in their place."""
+    if bounds is None:
+        bounds = {}
+    if not isinstance(bounds, Mapping):
         raise InputError(f'Give bounds by name, as in {{"rate": (0, 1)}}, not as {bounds!r}.')
-    for name, pair in dict(bounds or {}).items():
+    ranges = dict(learner.ranges)
+    for name, pair in bounds.items():
         check_choice(f"parameter of {learner.name}", name, ranges)
         if np.shape(pair) != (2,):
             raise InputError(f"The bounds of {name} must be (low, high), not {pair!r}.")
-        low, high = (learner.check_value(name, end) for end in pair)
+        low = learner.check_value(name, pair[0])
+        high = learner.check_value(name, pair[1])
         ranges[name] = Parameter(low, check_number(f"The upper bound of {name}", high, low, 1e9))
-    return np.array([[each.low, each.high] for each in ranges.values()], float)
+    return np.array([[parameter.low, parameter.high] for parameter in ranges.values()], float)

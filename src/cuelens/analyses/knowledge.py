@@ -6,102 +6,113 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cuelens.analyses.covariates import numeric_covariates
-from cuelens.analyses.design import Bounds, Design
-from cuelens.analyses.lens import weight_paths
-from cuelens.analyses.performance import score
+from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence, group_means
+from cuelens.analyses.effect import Effect, Kind, tabulate
+from cuelens.analyses.measures import mean_scores
 from cuelens.analyses.result import Result
-from cuelens.analyses.wording import effect_in_words, groups_in_words
+from cuelens.analyses.weight_paths import rated_weights
+from cuelens.data.design import Design
 from cuelens.data.study import Study
-from cuelens.errors import NotEnoughData
-from cuelens.models.associative import FIXED_RATES
-from cuelens.report import figures
-from cuelens.report.view import Drawing
-from cuelens.stats.anova import Factor
-from cuelens.stats.association import correlate_runs, correlation, fisher_z
-from cuelens.stats.inference import Inference, tabulate, varies
+from cuelens.stats.anova import WithinFactor
+from cuelens.stats.correlation import correlate_runs, correlation, fisher_z
+from cuelens.stats.inference import Estimate, Inference, varies
 from cuelens.stats.regression import regress
+
+_FEWEST_RATINGS = 4  # for a session's correlation: with three, Fisher's z has no finite variance
 
 
 class Knowledge(Result):
-    ratings: pd.DataFrame  # beside the objective probability and the ideal observer's
-    sessions: pd.DataFrame  # `r` of the ratings with the ideal observer's probabilities; `knowledge` is its Fisher z
+    """Rated probabilities against the true ones, and against what each person had seen.
+
+    Attributes:
+        ratings: Each rating, beside the card's `objective` probability and the ideal observer's, `model`.
+        sessions: `r` of the ratings with the ideal observer's probabilities; `knowledge` is its Fisher z.
+        means: The mean rating in each group, block and card.
+        tests: The ANOVA of the ratings, their correlations, and the groups' knowledge.
+        comparisons: The effects behind `tests`.
+        tester: The design and its tests.
+    """
+
+    ratings: pd.DataFrame
+    sessions: pd.DataFrame
     means: pd.DataFrame
     tests: pd.DataFrame
-    design: Design
-    title = "Task knowledge"
-
-    def findings(self) -> list[str]:
-        what = "the agreement of ratings with an ideal observer (Fisher z)"
-        return [
-            *effect_in_words(
-                self.tests,
-                "probability: card",
-                "People rated the cards' probabilities differently",
-                "people told the cards apart",
-            ),
-            *groups_in_words(self.design, what, self.sessions["knowledge"], self.tests, "knowledge"),
-        ]
-
-    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        caption = "Mean probability ratings with 95% intervals. Dotted lines mark the true probabilities."
-        return {
-            "probability_ratings": Drawing(
-                caption, lambda: figures.probability_ratings(self.means, self.design.study.task)
-            )
-        }
+    comparisons: tuple[Effect, ...]
+    tester: DesignTests
 
 
 def task_knowledge(
     study: Study, *, within: str | None = None, equivalence: Bounds = None, as_published: bool = False
 ) -> Knowledge:
-    """Probability ratings against the cards' true probabilities, and against what each person had seen."""
-    design = Design.of(study, within, equivalence, as_published, ["knowledge"])
-    table, session = rated_weights(design, "probability")
-    card, block, rating = (table[name].to_numpy() for name in ("card", "block", "probability"))
-    table = table.assign(objective=study.task.marginals[card - 1], model=expit(table["ideal"])).drop(
-        columns=["importance", "utilization"]
+    """Probability ratings against the cards' true probabilities, and against what each person had seen.
+
+    Args:
+        study: The data, with probability ratings.
+        within: The column that stands for a person's sessions in tests. By default, the session.
+        equivalence: The smallest difference in `knowledge` that would matter.
+        as_published: Count every rating as independent in the pooled correlations, as the paper did.
+
+    Returns:
+        The tables `ratings`, `sessions`, `means` and `tests`.
+    """
+    design = Design.of(study, within=within)
+    tester = DesignTests(design, check_equivalence(equivalence, ["knowledge"]), as_published)
+    ratings = rated_weights(study, "probability").drop(columns=["importance", "utilization"])
+    ratings = ratings.assign(objective=study.task.marginals[ratings["card"] - 1], model=expit(ratings["ideal"]))
+    r = _session_correlations(study, ratings)
+
+    effects = _rating_anova(tester, ratings)
+    for group, group_ratings in design.with_groups(ratings).groupby("group"):
+        effect = Effect(
+            label=f"ratings with the objective probabilities, {group}",
+            kind=Kind.ASSOCIATION,
+            measure="probability",
+            term="objective",
+            subset=group,
+            test=_pooled_correlation(group_ratings, as_published),
+        )
+        effects.append(effect)
+    effects += tester.compare("knowledge", fisher_z(r))
+    for name, values in [("score", design.by_person(mean_scores(study.arrays))), *design.covariates.items()]:
+        effects += tester.correlate("knowledge", name, design.by_person(r), values)
+
+    return Knowledge(
+        ratings=ratings,
+        sessions=study.table(r=r, knowledge=fisher_z(r)),
+        means=group_means(design, ratings, ["block", "card"], "probability"),
+        tests=tabulate(effects),
+        comparisons=tuple(effects),
+        tester=tester,
+        as_published=as_published,
     )
 
-    blocks, place = np.unique(block, return_inverse=True)
-    cells = np.full((study.arrays.n_sessions, len(blocks), len(study.task.cards)), np.nan)
-    cells[session, place, card - 1] = rating
-    found = design.anova("probability", cells, [Factor("block", list(blocks)), Factor("card", study.task.cards)])
-    found += [_pooled(group, own, as_published) for group, own in study.with_groups(table).groupby("group")]
 
-    raters, starts, counts = np.unique(session, return_index=True, return_counts=True)
+def _session_correlations(study: Study, ratings: pd.DataFrame) -> np.ndarray:
+    """Each session's r of its ratings with the ideal observer's probabilities, or NaN."""
+    sessions, starts, counts = np.unique(study.find_sessions(ratings), return_index=True, return_counts=True)
     r = np.full(study.arrays.n_sessions, np.nan)
-    r[raters] = np.where(counts > 3, correlate_runs(rating, table["model"].to_numpy(), starts), np.nan)
-    others = {"score": design.by_person(score(study).sessions["score"])}
-    found += design.compare("knowledge", fisher_z(r))
-    for name, values in [*others.items(), *numeric_covariates(study).items()]:
-        found += design.correlate(f"knowledge with {name}", design.by_person(r), values)
-    means = design.group_means(table, ["block", "card"], "probability")
-    return Knowledge(table, study.table(r=r, knowledge=fisher_z(r)), means, tabulate(found), design, notes=design.notes)
+    r[sessions] = correlate_runs(ratings["probability"].to_numpy(), ratings["model"].to_numpy(), starts)
+    r[sessions[counts < _FEWEST_RATINGS]] = np.nan
+    return r
 
 
-def rated_weights(design: Design, scale: str) -> tuple[pd.DataFrame, np.ndarray]:
-    """The ratings on one scale with the weights after the trial that they follow, and the session of each."""
-    study = design.study
-    table = study.ratings.dropna(subset=scale).reset_index(drop=True)
-    if table.empty:
-        raise NotEnoughData(f"There are no {scale} ratings. Give a table of ratings.")
-    session, arrays = design.session_of(table), study.arrays
-    row = arrays.rows_after(session, table["trial"].to_numpy()) - 1
-    begun = row >= arrays.offsets[session]
-    paths = weight_paths(study, FIXED_RATES["delta"], after=True)
-    return table.assign(**{source: path[row, table["card"] - 1] * begun for source, path in paths.items()}), session
+def _rating_anova(tester: DesignTests, ratings: pd.DataFrame) -> list[Effect]:
+    study = tester.design.study
+    blocks, block = np.unique(ratings["block"], return_inverse=True)
+    cells = np.full((study.arrays.n_sessions, len(blocks), len(study.task.cards)), np.nan)
+    cells[study.find_sessions(ratings), block, ratings["card"] - 1] = ratings["probability"]
+    factors = [WithinFactor("block", list(blocks)), WithinFactor("card", study.task.cards)]
+    return tester.anova("probability", cells, factors)
 
 
-def _pooled(group: str, table: pd.DataFrame, as_published: bool) -> Inference:
-    """The slope of standardised variables is their correlation, and can have a standard error by person."""
-    test, (rating, objective) = (
-        f"ratings with the objective probabilities, {group}",
-        table[["probability", "objective"]].to_numpy().T,
-    )
+def _pooled_correlation(ratings: pd.DataFrame, as_published: bool) -> Inference:
+    """The correlation of all these ratings with the objective probabilities."""
+    rating = ratings["probability"].to_numpy()
+    objective = ratings["objective"].to_numpy()
     if as_published or not (varies(rating) and varies(objective)):
-        return correlation(test, rating, objective)
-    (found,) = regress(
-        test, rating / rating.std(), {"r": objective / objective.std()}, table["participant"].to_numpy(str)
-    )
-    return replace(found, test=test, effect="r", low=np.maximum(found.low, -1), high=np.minimum(found.high, 1))
+        return correlation(rating, objective)
+    # The slope between standardised variables is their correlation, and a slope's error can be clustered by person.
+    people = ratings["participant"].to_numpy(str)
+    (slope,) = regress(rating / rating.std(), {"objective": objective / objective.std()}, people).values()
+    r = Estimate(*np.clip(slope.estimate, -1, 1))
+    return replace(slope, estimate=r, effect="r", effect_size=r)

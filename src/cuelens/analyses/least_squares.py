@@ -1,92 +1,94 @@
 """Which strategy fits by least squares? The method of Gluck, Shohamy and Myers (2002), which many labs still report."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from cuelens.analyses.design import Design, ratio
+from cuelens import limits
+from cuelens.analyses.design_tests import DesignTests
+from cuelens.analyses.effect import Effect, tabulate
+from cuelens.analyses.measures import number_blocks
 from cuelens.analyses.result import Result
+from cuelens.data.design import Design
 from cuelens.data.study import Study
-from cuelens.errors import check_count, check_number, listing
+from cuelens.data.task import Task, likelier_outcome
+from cuelens.errors import check_count, check_number
 from cuelens.models.strategies import derive_strategies
-from cuelens.report import figures
-from cuelens.report.view import Drawing
-from cuelens.stats.association import contingency
-from cuelens.stats.inference import tabulate
+from cuelens.stats.inference import ratio
 
 
 class LeastSquares(Result):
-    sessions: pd.DataFrame  # the strategy, its score, and a column with the score of each
+    """The strategy that fits each session, or each block, by least squares.
+
+    Attributes:
+        sessions: The best `strategy`, its `kind` and its `score`, then a column with the score of each strategy.
+        tests: Whether the groups differ in the kind of strategy.
+        comparisons: The effects behind `tests`.
+    """
+
+    sessions: pd.DataFrame
     tests: pd.DataFrame
-    title = "Strategies by least squares"
-    shown = ("tests", "sessions")
+    comparisons: tuple[Effect, ...]
 
-    def findings(self) -> list[str]:
-        counts = self.sessions["kind"].value_counts()
-        return [
-            "By Gluck's least squares, "
-            f"the best fit was {listing(f'{kind} in {count:,}' for kind, count in counts.items())}."
-        ]
 
-    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        return {
-            "least_squares": Drawing(
-                "The kind of strategy that fits best by least squares.",
-                lambda: figures.shares_by_group(self.sessions, "kind"),
-            )
-        }
+class _Rule(NamedTuple):
+    name: str
+    kind: str
+    p_second: np.ndarray  # for each pattern, the probability of answering with the second outcome
 
 
 def classify_least_squares(
     study: Study, *, tolerance: float = 0.1, block: int | None = None, multi_match: bool = True
 ) -> LeastSquares:
-    """Score each strategy by Σ(nq − k)² / Σn² over patterns, for whole sessions or for blocks of `block` trials.
+    """Score each strategy by Σ(nq − k)² / Σn² over patterns, and choose the lowest.
 
-    The lowest wins if it is under `tolerance`; otherwise the strategy is "none". `multi_match` adds probability
-    matching (Lagnado et al., 2006) to singleton, one-cue and multi-cue responding.
+    A pattern was answered n times, k of them with the second outcome; the strategy does so with probability q.
+
+    Args:
+        study: The data.
+        tolerance: The score that the best strategy must be under. Otherwise the strategy is "none".
+        block: Classify each block of this many trials. By default, whole sessions.
+        multi_match: Add probability matching (Lagnado et al., 2006) to singleton, one-cue and multi-cue responding.
+
+    Returns:
+        The tables `sessions` and `tests`.
     """
-    Design.of(study)
+    design = Design.of(study)
     check_number("tolerance", tolerance, 0, 1)
-    task, arrays, table_1 = study.task, study.arrays, derive_strategies(study.task)
-    rules = {
-        "singleton": (
-            "singleton",
-            0.5 + np.sign(task.patterns @ np.round(task.marginals - 0.5, 9)) * (task.patterns.sum(axis=1) == 1) / 2,
-        )
-    }
-    rules |= {
-        name: ("one-cue", chances)
-        for name, cluster, chances in zip(table_1.names, table_1.clusters, table_1.chances(1))
-        if cluster == "single_cue"
-    }
-    rules |= {"multi_cue": ("multi-cue", 0.5 + task.optimal / 2)} | (
-        {"multi_match": ("multi-match", task.probabilities)} if multi_match else {}
-    )
+    arrays = study.arrays
+    size = limits.SESSION_TRIALS if block is None else check_count("block", block)
+    block_of_trial, session, number = number_blocks(arrays, size)
 
-    number = (arrays.trial - 1) // (2**20 if block is None else check_count("block", block))
-    units, unit = np.unique(arrays.session_of_row * 2**20 + number, return_inverse=True)
-    cell, size = unit * len(task.patterns) + arrays.pattern, len(units) * len(task.patterns)
-    seen, seconds = (
-        np.bincount(cell, each, size).reshape(len(units), -1) for each in (arrays.answered, arrays.response == 1)
-    )
-    scores = {
-        name: ratio(((seen * chances - seconds) ** 2).sum(axis=1), (seen**2).sum(axis=1))
-        for name, (_, chances) in rules.items()
-    }
-    matrix = np.column_stack(list(scores.values())).round(12)
-    lowest = matrix.min(axis=1)
-    best = np.where(np.isnan(lowest), -1, np.where(lowest < tolerance, matrix.argmin(axis=1), len(rules)))
-    names = {"strategy": [*rules, "none"], "kind": [*(kind for kind, _ in rules.values()), "none"]}
-    columns = {label: pd.Series(own).array.take(best, allow_fill=True) for label, own in names.items()}
-    table = study.with_groups(study.table(units >> 20, block=units % 2**20 + 1, **columns, score=lowest, **scores))
-    counts = pd.get_dummies(table["kind"]).groupby([table["participant"], table["group"]]).sum()
-    tests = (
-        [
-            contingency(
-                "kind of strategy: group", counts.to_numpy(), counts.index.get_level_values("group").to_numpy(str)
-            )
-        ]
-        if len(study.groups) > 1
-        else []
-    )
-    note = "This method has no random strategy, so it gives singleton to most people who only guess."
-    return LeastSquares(table, tabulate(tests), notes=(note,))
+    shape = (len(session), len(study.task.patterns))
+    cell = np.ravel_multi_index((block_of_trial, arrays.pattern), shape)
+    n = np.bincount(cell, arrays.answered, shape[0] * shape[1]).reshape(shape)
+    k = np.bincount(cell, arrays.response == 1, shape[0] * shape[1]).reshape(shape)
+    rules = _rules(study.task, multi_match)
+    scores = {rule.name: ratio(((n * rule.p_second - k) ** 2).sum(axis=1), (n**2).sum(axis=1)) for rule in rules}
+
+    rounded = np.column_stack(list(scores.values())).round(12)  # so that a tie goes to the earlier rule
+    lowest = rounded.min(axis=1)
+    best = pd.DataFrame(rules).iloc[rounded.argmin(axis=1)].reset_index(drop=True)[["name", "kind"]]
+    best.loc[lowest >= tolerance] = "none"
+    best.loc[np.isnan(lowest)] = np.nan  # no responses
+    table = study.table(session, block=number, strategy=best["name"], kind=best["kind"], score=lowest, **scores)
+
+    effects = []
+    if len(design.groups) > 1:
+        effects.append(DesignTests(design).compare_categories("kind of strategy", table, "kind"))
+    return LeastSquares(design.with_groups(table), tabulate(effects), tuple(effects))
+
+
+def _rules(task: Task, multi_match: bool) -> list[_Rule]:
+    shown_alone = task.patterns.sum(axis=1) == 1
+    side_of_lone_card = (task.patterns @ likelier_outcome(task.marginals)) * shown_alone
+    rules = [_Rule("singleton", "singleton", 0.5 + side_of_lone_card / 2)]
+    strategies = derive_strategies(task)
+    for name, cluster, answers in zip(strategies.names, strategies.clusters, strategies.answers):
+        if cluster == "single_cue":
+            rules.append(_Rule(name, "one-cue", 0.5 + answers / 2))
+    rules.append(_Rule("multi_cue", "multi-cue", 0.5 + task.optimal / 2))
+    if multi_match:
+        rules.append(_Rule("multi_match", "multi-match", task.probabilities))
+    return rules

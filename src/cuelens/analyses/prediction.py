@@ -3,125 +3,147 @@
 import numpy as np
 import pandas as pd
 
-from cuelens.analyses.design import Design
+from cuelens.analyses.effect import Effect, Kind, tabulate
+from cuelens.analyses.fingerprints import fingerprints
 from cuelens.analyses.result import Result
-from cuelens.analyses.wording import effect_in_words
 from cuelens.data.arrays import MISSING, TrialArrays
+from cuelens.data.design import Design
 from cuelens.data.study import Study
 from cuelens.errors import NotEnoughData, check_count, check_seed
 from cuelens.inference.windows import UNCLASSIFIED, Method, Stretches, best_strategies
 from cuelens.models.strategies import CONSISTENCY, derive_strategies
-from cuelens.report import figures
-from cuelens.report.view import Drawing
-from cuelens.stats.association import concordance
-from cuelens.stats.inference import tabulate
-from cuelens.stats.means import mean_intervals, one_sample, paired
+from cuelens.stats.concordance import concordance
+from cuelens.stats.inference import ratio
+from cuelens.stats.intervals import mean_intervals
+from cuelens.stats.t_tests import one_sample, paired
 
-_WEIGHTS = {"last_{}": 1.0, "{}_average_50": 0.5, "{}_average_25": 0.25}  # of the latest trial with the pattern
+# The paper's simpler predictors: running averages, by the weight of the latest trial with the same pattern.
+_LATEST_WEIGHTS = {"last_{signal}": 1.0, "{signal}_average_50": 0.5, "{signal}_average_25": 0.25}
+_HALVES = ("first_half", "second_half")
 
 
 class Prediction(Result):
-    sessions: pd.DataFrame  # gamma for each predictor
+    """Gamma between each response and several predictions of it.
+
+    Attributes:
+        sessions: A column for each predictor, and for the strategy's predictions in each half of the session.
+        means: Each one's mean over people.
+        tests: The strategy against chance and against each rival.
+        comparisons: The effects behind `tests`.
+    """
+
+    sessions: pd.DataFrame
     means: pd.DataFrame
     tests: pd.DataFrame
-    title = "Predicting responses from strategies"
-
-    def findings(self) -> list[str]:
-        mean = self.means.set_index("predictor")["mean"]
-        if np.isnan(mean["strategy"]):
-            return ["Gamma is not defined for anyone: it needs both answers, and predictions that differ."]
-        lines = [
-            f"The strategy of the latest trials predicts the next response with a mean gamma of {mean['strategy']:.2f}."
-        ]
-        for rival, words in {
-            "last_response": "the last response to the same cards",
-            "other_person": "another person's strategy",
-        }.items():
-            claims = f"It does better than {words}", f"it does better than {words}", f"It does worse than {words}"
-            lines += effect_in_words(self.tests, f"gamma: strategy vs {rival}", *claims)
-        return [" ".join(lines)]
-
-    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        caption = (
-            "Mean gamma between each predictor and the response, with 95% intervals. "
-            "The last two rows split the strategy's."
-        )
-        return {
-            "response_prediction": Drawing(
-                caption, lambda: figures.intervals(self.means.assign(gamma=self.means["mean"]), "predictor", ["gamma"])
-            )
-        }
+    comparisons: tuple[Effect, ...]
 
 
 def predict_responses(study: Study, *, window: int = 20, seed: int = 0, as_published: bool = False) -> Prediction:
-    """Gamma between each response and its prediction from the `window` trials before it, and from simpler rivals.
+    """Predict each response from the strategy of the trials before it, and from simpler rivals.
 
-    Gamma is (C − D) / (C + D) or, with `as_published`, C / (C + D), as in the paper's footnote 10.
+    Args:
+        study: The data.
+        window: The number of trials to which the strategy is fitted.
+        seed: Of the pairing of people, for the prediction from another person's strategy.
+        as_published: Give gamma as C / (C + D), as in the paper's footnote 10, and not as (C − D) / (C + D).
+
+    Returns:
+        The tables `sessions`, `means` and `tests`.
     """
-    design, arrays = Design.of(study, as_published=as_published), study.arrays
-    owner, strategies = arrays.session_of_row, derive_strategies(study.task)
+    design = Design.of(study)
+    arrays = study.arrays
     rows = np.flatnonzero(arrays.answered & (arrays.trial > check_count("window", window, 2)))
     if not len(rows):
         raise NotEnoughData(f"Predicting responses needs sessions of more than {window} trials.")
-    session, trial = owner[rows], arrays.trial[rows]
+    session = arrays.session_of_row[rows]
 
-    def from_strategy(source: TrialArrays) -> np.ndarray:
-        reached = trial - 1 <= source.last_trials[session]
-        best = np.full(len(rows), UNCLASSIFIED)
-        best[reached] = best_strategies(
-            source, Method(strategies.answers), Stretches(session[reached], trial[reached] - window, trial[reached] - 1)
-        )[0]
-        return np.where(best == UNCLASSIFIED, np.nan, strategies.chances(CONSISTENCY)[best, arrays.pattern[rows]])
+    by_strategy = _predict_from_strategy(study, rows, arrays, window)
+    predictions = {"strategy": by_strategy}
+    for name, signal in {"response": arrays.response, "outcome": arrays.outcome}.items():
+        for template, average in zip(_LATEST_WEIGHTS, _pattern_averages(arrays, signal).T):
+            predictions[template.format(signal=name)] = average[rows]
+    partners = arrays.take(_partners(study, check_seed(seed)))
+    predictions["other_person"] = _predict_from_strategy(study, rows, partners, window)
+    if design.n_people == 1:  # who is their own partner
+        predictions["other_person"][:] = np.nan
+    early = arrays.trial[rows] <= arrays.last_trials[session] / 2
+    predictions["first_half"] = np.where(early, by_strategy, np.nan)
+    predictions["second_half"] = np.where(early, np.nan, by_strategy)
 
-    def gamma(prediction: np.ndarray, counted: np.ndarray | bool = True) -> np.ndarray:
-        known = np.isfinite(prediction) & counted
-        share = concordance(session[known], prediction[known], arrays.response[rows][known] == 1, arrays.n_sessions)
-        return share if as_published else 2 * share - 1
+    gammas = {}
+    chose_second = arrays.response[rows] == 1
+    for name, prediction in predictions.items():
+        known = np.isfinite(prediction)
+        concordant = concordance(session[known], prediction[known], chose_second[known], arrays.n_sessions)
+        gammas[name] = concordant if as_published else 2 * concordant - 1
 
-    own = from_strategy(arrays)
-    gammas = {"strategy": gamma(own)}
-    for signal in ("response", "outcome"):
-        gammas |= {
-            name.format(signal): gamma(average[rows])
-            for name, average in _pattern_averages(arrays, getattr(arrays, signal)).items()
-        }
-    gammas["other_person"] = gamma(
-        from_strategy(arrays.take(_partners(study, check_seed(seed)))), len(design.groups) > 1
-    )
-    early = trial <= arrays.last_trials[session] / 2
-    gammas |= {"first_half": gamma(own, early), "second_half": gamma(own, ~early)}
-
-    people = {name: design.by_person(values) for name, values in gammas.items()}
-    tests = [
-        one_sample(f"gamma: {name} vs chance", people[name], 0.5 * as_published)
-        for name in ("strategy", "other_person")
-    ]
-    tests += [paired(f"gamma: strategy vs {name}", people["strategy"], people[name]) for name in list(people)[1:-2]]
-    tests.append(paired("gamma: second_half vs first_half", people["second_half"], people["first_half"]))
-    means = mean_intervals(pd.DataFrame(people).melt(var_name="predictor"), ["predictor"], "value")
+    people = pd.DataFrame({name: design.by_person(gamma) for name, gamma in gammas.items()})
+    effects = _compare_predictors(people, chance=0.5 if as_published else 0.0)
+    means = mean_intervals(people.melt(var_name="predictor"), ["predictor"], "value")
     means = means.set_index("predictor").loc[list(people)].reset_index()
-    return Prediction(study.table(**gammas), means, tabulate(tests), notes=design.notes)
+    return Prediction(study.table(**gammas), means, tabulate(effects), tuple(effects), as_published=as_published)
 
 
-def _pattern_averages(arrays: TrialArrays, signal: np.ndarray) -> dict[str, np.ndarray]:
-    """For each trial, weighted averages of the signal over earlier trials with the same pattern."""
-    stream, streams = pd.factorize(arrays.session_of_row * 2**12 + arrays.pattern)
-    occurrence = pd.Series(stream).groupby(stream).cumcount().to_numpy()
-    order, decay = np.argsort(occurrence, kind="stable"), 1 - np.array(list(_WEIGHTS.values()))
-    totals, weights, averages = (np.zeros((size, len(decay))) for size in (len(streams), len(streams), len(stream)))
-    for rows in np.split(order, np.cumsum(np.bincount(occurrence))[:-1]):
-        averages[rows] = totals[stream[rows]] / np.where(weights[stream[rows]] > 0, weights[stream[rows]], np.nan)
-        rows = rows[signal[rows] != MISSING]
-        totals[stream[rows]] = decay * totals[stream[rows]] + signal[rows, None]
-        weights[stream[rows]] = decay * weights[stream[rows]] + 1
-    return dict(zip(_WEIGHTS, averages.T))
+def _predict_from_strategy(study: Study, rows: np.ndarray, source: TrialArrays, window: int) -> np.ndarray:
+    """P(second response) on these rows, by the strategy of the `window` earlier trials in `source`."""
+    strategies = derive_strategies(study.task)
+    session = study.arrays.session_of_row[rows]
+    trial = study.arrays.trial[rows]
+    reached = trial - 1 <= source.last_trials[session]
+    before = Stretches(session[reached], trial[reached] - window, trial[reached] - 1)
+    strategy = np.full(len(rows), UNCLASSIFIED)
+    strategy[reached], _ = best_strategies(source, Method(strategies.answers), before)
+    p_second = strategies.chances(CONSISTENCY)[strategy, study.arrays.pattern[rows]]
+    return np.where(strategy == UNCLASSIFIED, np.nan, p_second)
+
+
+def _pattern_averages(arrays: TrialArrays, signal: np.ndarray) -> np.ndarray:
+    """Trials × `_LATEST_WEIGHTS`: averages of the signal over the session's earlier trials with the same pattern."""
+    # A stream is the trials of one pattern in one session. All streams take their next step together.
+    streams = pd.DataFrame({"session": arrays.session_of_row, "pattern": arrays.pattern}).groupby(
+        ["session", "pattern"], sort=False
+    )
+    stream = streams.ngroup().to_numpy()
+    step = streams.cumcount().to_numpy()
+    rows_by_step = np.split(np.argsort(step, kind="stable"), np.cumsum(np.bincount(step))[:-1])
+
+    decay = 1 - np.array(list(_LATEST_WEIGHTS.values()))
+    totals = np.zeros((streams.ngroups, len(decay)))
+    weights = np.zeros((streams.ngroups, len(decay)))
+    averages = np.empty((len(stream), len(decay)))
+    for rows in rows_by_step:
+        averages[rows] = ratio(totals[stream[rows]], weights[stream[rows]])
+        seen = rows[signal[rows] != MISSING]
+        totals[stream[seen]] = decay * totals[stream[seen]] + signal[seen, None]
+        weights[stream[seen]] = decay * weights[stream[seen]] + 1
+    return averages
 
 
 def _partners(study: Study, seed: int) -> np.ndarray:
-    """For each session, a random other person's first session. The order of rows and the ids do not matter."""
-    arrays, person = study.arrays, study.person_of_session
-    fingerprint = np.bincount(
-        person, arrays.sum_by_session(np.sin(arrays.trial * 7.0 + arrays.pattern * 3 + arrays.response))
-    )
-    ring = np.random.default_rng(seed).permutation(np.argsort(fingerprint.round(6), kind="stable"))
-    return np.searchsorted(person, np.roll(ring, 1)[np.argsort(ring)])[person]
+    """For each session, the first session of another person: people stand in a random ring, and take a neighbour."""
+    order = np.argsort(fingerprints(study, study.arrays.response), kind="stable")
+    ring = np.random.default_rng(seed).permutation(order)
+    partner = np.empty_like(ring)
+    partner[ring] = np.roll(ring, 1)
+    person = study.person_of_session
+    return np.searchsorted(person, partner)[person]
+
+
+def _compare_predictors(people: pd.DataFrame, chance: float) -> list[Effect]:
+    effects = []
+    for name in ("strategy", "other_person"):
+        test = one_sample(people[name].to_numpy(), chance)
+        label = f"gamma: {name} vs chance"
+        effects.append(Effect(label=label, kind=Kind.CHANCE, measure="gamma", subset=name, test=test))
+    rivals = people.columns.drop(["strategy", *_HALVES])
+    for first, second in [*(("strategy", rival) for rival in rivals), ("second_half", "first_half")]:
+        effect = Effect(
+            label=f"gamma: {first} vs {second}",
+            kind=Kind.DIFFERENCE,
+            measure="gamma",
+            term="predictor",
+            contrast=(first, second),
+            test=paired(people[first].to_numpy(), people[second].to_numpy()),
+        )
+        effects.append(effect)
+    return effects

@@ -1,73 +1,51 @@
 """Do the groups differ in their strategies, and does that explain their performance? Meeter et al.'s Experiment 3."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cuelens.analyses.design import Bounds, Design
+from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence, group_means
+from cuelens.analyses.effect import Effect, Kind, select, tabulate, with_holm
 from cuelens.analyses.result import Result
 from cuelens.analyses.strategies import Classification, classify
-from cuelens.analyses.wording import effect_in_words, groups_in_words
 from cuelens.data.arrays import MISSING
+from cuelens.data.design import Design, is_constant_in_sessions
 from cuelens.data.study import Study, check_study
 from cuelens.errors import NotEnoughData, check_choice
-from cuelens.report import figures
-from cuelens.report.view import Drawing
 from cuelens.stats.anova import mixed_anova
-from cuelens.stats.association import contingency
-from cuelens.stats.inference import ALPHA, Inference, tabulate, with_holm
-from cuelens.stats.means import one_sample, paired
+from cuelens.stats.inference import Inference, ratio
 from cuelens.stats.regression import regress
+from cuelens.stats.t_tests import one_sample, paired
 
 COUNTS = ("switches", "first_switch", "advances", "reversions", "between_clusters")
-_CAVEAT = (
-    "Gradual learners who differ only in speed also differ in these strategies and counts. "
-    "A difference here does not show that anyone used strategies."
-)
-_MERGED = {"singleton": "simple", "single_cue": "simple"}
+_MERGED = {"singleton": "simple", "single_cue": "simple"}  # the paper tests four clusters
 
 
 class StrategyGroups(Result):
+    """The groups' strategies, switches and performance with each strategy.
+
+    Attributes:
+        tests: Of the counts, the end strategies, trends over windows, and performance.
+        window_tests: Whether the groups differ in their clusters, in each window.
+        counts: Each group's mean counts, beside a gradual learner's.
+        performance: The correct responses in a window, by group and strategy.
+        predicted: Each person's correct responses, and the reference's with the same strategies.
+        sessions: Each session's counts.
+        comparisons: The effects behind `tests`.
+        window_comparisons: Those behind `window_tests`.
+        tester: The design, cut to the trials that every group has, and its tests.
+    """
+
     tests: pd.DataFrame
     window_tests: pd.DataFrame
-    counts: pd.DataFrame  # group means, beside a gradual learner's
-    performance: pd.DataFrame  # correct responses in a window, by strategy
-    predicted: pd.DataFrame  # each person's correct responses, and the reference group's with the same strategies
+    counts: pd.DataFrame
+    performance: pd.DataFrame
+    predicted: pd.DataFrame
     sessions: pd.DataFrame
-    design: Design
-    title = "Strategies and groups"
-    shown = ("tests", "window_tests", "counts", "performance")
-
-    def findings(self) -> list[str]:
-        lines = groups_in_words(
-            self.design, "the number of changes between windows", self.sessions["switches"], self.tests, "switches"
-        )
-        lines += effect_in_words(
-            self.tests,
-            "end cluster: group",
-            "The groups ended on different strategies",
-            "the groups ended on different strategies",
-        )
-        if "p_holm" in self.window_tests:
-            found = (self.window_tests["p_holm"] < ALPHA).sum()
-            lines.append(
-                "After Holm's correction, "
-                f"the groups' strategies differ reliably in {found} of {self.window_tests['p_holm'].count()} windows."
-            )
-        return lines
-
-    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        table = self.design.study.with_groups(self.sessions)
-        caption = (
-            "Each session's first change and its count of changes, beside the count of its fitted gradual learner."
-        )
-        return {
-            "switch_counts": Drawing(
-                caption, lambda: figures.people_by_group(table, ["first_switch", "switches", "gradual_switches"])
-            )
-        }
+    comparisons: tuple[Effect, ...]
+    window_comparisons: tuple[Effect, ...]
+    tester: DesignTests
 
 
 def compare_strategies(
@@ -78,141 +56,190 @@ def compare_strategies(
     equivalence: Bounds = None,
     as_published: bool = False,
 ) -> StrategyGroups:
-    """Compare groups on a `classify` result, or on a study classified with the defaults.
+    """Compare the groups' strategies, and ask whether those explain their errors.
 
-    `reference` is the group, or another study, whose performance with each strategy predicts everyone's; by default
-    all people do. A column called `task` stands for the sessions in tests, unless `within` names another.
+    Args:
+        study: The result of `classify`, or a study to classify with the defaults.
+        reference: The group, or another study, whose performance with each strategy predicts everyone's. By default,
+            all the people.
+        within: The column that stands for a person's sessions in tests. By default, `task` if there is such a column,
+            and otherwise the session.
+        equivalence: The smallest difference in the number of switches that would matter, or one for each count.
+        as_published: Count every session and every window as independent, as the paper did.
+
+    Returns:
+        The tables `tests`, `window_tests`, `counts`, `performance`, `predicted` and `sessions`.
     """
-    found = study if isinstance(study, Classification) else classify(study, as_published=as_published)
-    data = found.design.study
-    design = Design.of(data, within, equivalence, as_published or found.design.as_published, COUNTS)
-    if within is None and "task" in data.trials and design.is_constant_in_sessions("task"):
-        design = replace(design, within="task")
-    method: dict[str, Any] = {
-        "window": found.method.length,
-        "step": found.method.step,
-        "consistency": found.method.consistency,
-    }
-    if design.matched is not design:
-        design, data = design.matched, design.matched.study
-        found = classify(data, **method, seed=found.seed)
-    windows = _scored_windows(found)
+    classified = study if isinstance(study, Classification) else classify(study)
+    as_published = as_published or classified.as_published
+    data = classified.design.study
+    if within is None and "task" in data.trials and is_constant_in_sessions(data, "task"):
+        within = "task"
+    design = Design.of(data, within=within).matched  # a longer session has more room for switches
+    tester = DesignTests(design, check_equivalence(equivalence, COUNTS), as_published)
+    if design.study is not data:
+        classified = _classify_alike(design.study, classified)
+    windows = design.with_groups(_scored_windows(classified))
     if windows.empty:
-        raise NotEnoughData(f"No session has a full window of {found.method.length} trials with responses.")
-    sessions = found.counts.assign(gradual_switches=found.sessions["gradual_switches"])
-    tests = [test for name in COUNTS for test in _compare_counts(design, name, sessions[name].to_numpy())]
-    by_window: list[Inference] = []
-    if len(data.groups) > 1:
-        tests.append(
-            _clusters_by_group(
-                design,
-                "end cluster: group",
-                data.with_groups(found.ends).rename(columns={"cluster": "_", "end_cluster": "cluster"}),
-            )
-        )
-        by_window = with_holm(
-            [
-                _clusters_by_group(design, f"cluster, trials {a} to {b}: group", own)
-                for (a, b), own in windows.groupby(["start", "stop"])
-            ]
-        )
-    tests += _trends(design, windows)
+        raise NotEnoughData(f"No session has a full window of {classified.method.length} trials with responses.")
+
+    sessions = classified.counts.assign(gradual_switches=classified.sessions["gradual_switches"])
+    effects = [effect for name in COUNTS for effect in _compare_counts(tester, name, sessions[name].to_numpy())]
+    window_effects = []
+    windows["cluster"] = windows["cluster"].replace(_MERGED)
+    if len(design.groups) > 1:
+        ends = classified.ends.replace({"end_cluster": _MERGED})
+        effects.append(tester.compare_categories("end cluster", ends, "end_cluster"))
+        for (start, stop), rows in windows.groupby(["start", "stop"]):
+            subset = f"trials {start} to {stop}"
+            window_effects.append(tester.compare_categories("cluster", rows, "cluster", subset=subset))
+        window_effects = with_holm(window_effects)
+    effects += _cluster_trends(windows, as_published)
 
     scored = windows.dropna(subset="correct")
-    if isinstance(reference, str):
-        check_choice("group", reference, data.groups)
-        basis = scored[scored["group"] == reference]
-    elif reference is not None:
-        check_study(reference)
-        basis = _scored_windows(classify(reference, **method))
-    else:
-        basis = scored
-    scored = scored.assign(predicted=scored["strategy"].map(basis.groupby("strategy")["correct"].mean()).astype(float))
-    known = scored.dropna(subset="predicted")
-    people = known.groupby(["participant", "group"], sort=False, as_index=False)[["correct", "predicted"]].mean()
-    tests += _explain_performance(design, known, people, found.method.length)
-    counts = pd.concat(
-        [design.group_means(sessions, [], name).assign(measure=name) for name in (*COUNTS, "gradual_switches")],
-        ignore_index=True,
+    correct_by_strategy = (
+        _reference_windows(reference, scored, design, classified).groupby("strategy")["correct"].mean()
     )
-    note = (
-        "Windows left out of the predictions, as the reference never shows their strategy: "
-        f"{len(scored) - len(known):,}."
-    )
+    scored = scored.assign(predicted=scored["strategy"].map(correct_by_strategy).astype(float))
+    predictable = scored.dropna(subset="predicted")
+    people = predictable.groupby(["participant", "group"], sort=False, as_index=False)[["correct", "predicted"]].mean()
+    effects += _compare_within_strategies(tester, predictable)
+    effects += _compare_with_predictions(people)
+    effects += _regress_errors(tester, predictable, classified.method.length)
+
+    counts = [group_means(design, sessions, [], name).assign(measure=name) for name in (*COUNTS, "gradual_switches")]
+    n_unpredicted = len(scored) - len(predictable)
+    note = f"Windows left out of the predictions, as the reference never shows their strategy: {n_unpredicted:,}."
     return StrategyGroups(
-        tabulate(tests),
-        tabulate(by_window),
-        counts[["measure", *counts.columns[:-1]]],
-        design.group_means(scored, ["strategy"], "correct"),
-        people,
-        sessions,
-        design,
-        notes=(_CAVEAT, *design.notes) + (note,) * (len(known) < len(scored)),
+        tests=tabulate(effects),
+        window_tests=tabulate(window_effects),
+        counts=pd.concat(counts).set_index("measure").reset_index(),
+        performance=group_means(design, scored, ["strategy"], "correct"),
+        predicted=people,
+        sessions=sessions,
+        comparisons=tuple(effects),
+        window_comparisons=tuple(window_effects),
+        tester=tester,
+        notes=(note,) if n_unpredicted else (),
+        as_published=as_published,
     )
 
 
-def _scored_windows(found: Classification) -> pd.DataFrame:
+def _classify_alike(study: Study, model: Classification) -> Classification:
+    """Classify another study with the same settings."""
+    method = model.method
+    return classify(study, window=method.length, step=method.step, consistency=method.consistency, seed=model.seed)
+
+
+def _scored_windows(classified: Classification) -> pd.DataFrame:
     """Classified windows with their number of correct responses, scaled up where trials could not be scored."""
-    arrays, stretches = found.design.study.arrays, found.stretches
-    scored = arrays.answered & (arrays.outcome != MISSING)
-    first, stop = (arrays.rows_after(stretches.session, trial) for trial in (stretches.start - 1, stretches.stop))
-    right, counted = (np.append(0, np.cumsum(each)) for each in (scored & (arrays.response == arrays.outcome), scored))
-    correct = found.method.length * pd.Series(right[stop] - right[first]) / pd.Series(counted[stop] - counted[first])
-    table = found.windows.assign(window=(stretches.start - 1) // found.method.step + 1, correct=correct)
-    return found.design.study.with_groups(table).dropna(subset="strategy")
+    arrays = classified.design.study.arrays
+    stretches = classified.stretches
+    first_rows = arrays.rows_after(stretches.session, stretches.start - 1)
+    stop_rows = arrays.rows_after(stretches.session, stretches.stop)
+
+    def count_in_windows(counted: np.ndarray) -> np.ndarray:
+        so_far = np.append(0, np.cumsum(counted))
+        return so_far[stop_rows] - so_far[first_rows]
+
+    scorable = arrays.answered & (arrays.outcome != MISSING)
+    n_correct = count_in_windows(scorable & (arrays.response == arrays.outcome))
+    correct = ratio(classified.method.length * n_correct, count_in_windows(scorable))
+    number = (stretches.start - 1) // classified.method.step + 1
+    return classified.windows.assign(window=number, correct=correct).dropna(subset="strategy")
 
 
-def _compare_counts(design: Design, name: str, values: np.ndarray) -> list[Inference]:
-    if not (design.as_published and design.within):
-        return design.compare(name, values)
-    known = np.isfinite(values)  # the paper takes each session for a person
-    return mixed_anova(
-        name, values[known], {"group": design.study.group_of_session[known], design.within: design.conditions[0][known]}
-    )
+def _reference_windows(
+    reference: str | Study | None, windows: pd.DataFrame, design: Design, classified: Classification
+) -> pd.DataFrame:
+    if reference is None:
+        return windows
+    if isinstance(reference, str):
+        check_choice("group", reference, design.groups)
+        return windows[windows["group"] == reference]
+    check_study(reference)
+    return _scored_windows(_classify_alike(reference, classified))
 
 
-def _clusters_by_group(design: Design, test: str, table: pd.DataFrame) -> Inference:
-    counts = pd.get_dummies(table["cluster"].replace(_MERGED)).groupby([table["participant"], table["group"]]).sum()
-    return contingency(
-        test, counts.to_numpy(), counts.index.get_level_values("group").to_numpy(str), design.as_published
-    )
-
-
-def _trends(design: Design, windows: pd.DataFrame) -> list[Inference]:
-    """Whether each cluster gains or loses users: by each person's slope or, as published, by counts."""
-    found = []
-    for group, own in windows.groupby("group"):
-        for cluster, uses in pd.get_dummies(own["cluster"].replace(_MERGED), dtype=float).items():
-            test = f"{cluster} strategies, {group}"
-            if design.as_published:
-                users = uses.groupby(own["window"]).sum()
-                found += regress(test, users.to_numpy(), {"window": users.index.to_numpy()})
-            else:
-                time = own["window"] - own.groupby(["participant", "session"])["window"].transform("mean")
-                slopes = (uses * time).groupby(own["participant"]).sum() / (time**2).groupby(own["participant"]).sum()
-                found.append(one_sample(f"{test}: window", slopes.to_numpy(), method="t test of each person's slope"))
-    return found
-
-
-def _explain_performance(design: Design, windows: pd.DataFrame, people: pd.DataFrame, length: int) -> list[Inference]:
-    found, ids = [], design.study.participants["participant"]
-    for strategy, own in windows.groupby("strategy"):
-        means = own.groupby("participant")["correct"].mean().reindex(ids).to_numpy()
-        found += [
-            replace(test, note="")
-            for test in design.compare_people(f"correct with {strategy}", means)
-            if not np.isnan(test.p)
-        ]
-    found = with_holm(found)
-    found += [
-        paired(f"correct vs predicted, {group}", own["correct"].to_numpy(), own["predicted"].to_numpy())
-        for group, own in people.groupby("group")
-        if not np.isclose(own["correct"].mean(), own["predicted"].mean(), rtol=1e-9)
-    ]
-    groups = {f"group {group}": (windows["group"] == group).to_numpy() for group in design.study.groups[1:]}
-    predictors = groups | {
-        "window": windows["window"].to_numpy(),
-        "errors of the strategy": length - windows["predicted"].to_numpy(),
+def _compare_counts(tester: DesignTests, measure: str, values: np.ndarray) -> list[Effect]:
+    design = tester.design
+    if not (tester.as_published and design.within_named):
+        return tester.compare(measure, values)
+    # The paper takes each session for a person, so its within factor becomes a second between factor.
+    known = np.isfinite(values)
+    factors = {
+        design.grouping.name: design.group_of_session[known],
+        design.conditions.name: design.conditions.codes[known],
     }
-    clusters = None if design.as_published else windows["participant"].to_numpy(str)
-    return found + regress("errors", length - windows["correct"].to_numpy(), predictors, clusters)
+    return [Effect.of_term(measure, term) for term in mixed_anova(values[known], factors)]
+
+
+def _cluster_trends(windows: pd.DataFrame, as_published: bool) -> list[Effect]:
+    """Whether each cluster gains or loses users over the windows, in each group."""
+    effects = []
+    for group, rows in windows.groupby("group"):
+        time = rows["window"] - rows.groupby(["participant", "session"])["window"].transform("mean")
+        time_squares = (time**2).groupby(rows["participant"]).sum()
+        for cluster, uses in pd.get_dummies(rows["cluster"], dtype=float).items():
+            if as_published:  # a regression of the number of users
+                users = uses.groupby(rows["window"]).sum()
+                tests = regress(users.to_numpy(), {"window": users.index.to_numpy()})
+            else:
+                slopes = (uses * time).groupby(rows["participant"]).sum() / time_squares
+                test = one_sample(slopes.to_numpy())
+                tests = {"window": replace(test, method="t test of each person's slope") if test.was_run else test}
+            effects += _slopes(f"{cluster} strategies", tests, subset=group)
+    return effects
+
+
+def _compare_within_strategies(tester: DesignTests, windows: pd.DataFrame) -> list[Effect]:
+    """Whether the groups do equally well when they use the same strategy."""
+    ids = tester.design.study.participants["participant"]
+    effects = []
+    for strategy, rows in windows.groupby("strategy"):
+        correct = rows.groupby("participant")["correct"].mean().reindex(ids).to_numpy()
+        for effect in select(tester.compare_people(f"correct with {strategy}", correct)):
+            effects.append(replace(effect, test=replace(effect.test, note="")))  # not using a strategy is no omission
+    return with_holm(effects)
+
+
+def _compare_with_predictions(people: pd.DataFrame) -> list[Effect]:
+    effects = []
+    for group, rows in people.groupby("group"):
+        if np.isclose(rows["correct"].mean(), rows["predicted"].mean(), rtol=1e-9):
+            continue  # the group is its own reference
+        effect = Effect(
+            label=f"correct vs predicted, {group}",
+            kind=Kind.DIFFERENCE,
+            measure="correct",
+            term="source",
+            contrast=("correct", "predicted"),
+            subset=group,
+            test=paired(rows["correct"].to_numpy(), rows["predicted"].to_numpy()),
+        )
+        effects.append(effect)
+    return effects
+
+
+def _regress_errors(tester: DesignTests, windows: pd.DataFrame, length: int) -> list[Effect]:
+    """Whether the group still predicts a window's errors, given the errors that its strategy usually brings."""
+    predictors = {f"group {group}": (windows["group"] == group).to_numpy() for group in tester.design.groups[1:]}
+    predictors["window"] = windows["window"].to_numpy()
+    predictors["errors of the strategy"] = length - windows["predicted"].to_numpy()
+    clusters = None if tester.as_published else windows["participant"].to_numpy(str)
+    return _slopes("errors", regress(length - windows["correct"].to_numpy(), predictors, clusters))
+
+
+def _slopes(measure: str, tests: dict[str, Inference], subset: str = "") -> list[Effect]:
+    title = f"{measure}, {subset}" if subset else measure
+    return [
+        Effect(
+            label=f"{title}: {term}" if term else title,
+            kind=Kind.ASSOCIATION,
+            measure=measure,
+            term=term,
+            subset=subset,
+            test=test,
+        )
+        for term, test in tests.items()
+    ]

@@ -5,34 +5,36 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cuelens.analyses.design import Bounds, Design
+from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence
+from cuelens.analyses.effect import Effect, tabulate
 from cuelens.analyses.result import Result
+from cuelens.data.design import Design
 from cuelens.data.study import Study
 from cuelens.errors import check_choice, check_number
-from cuelens.inference import strategy_chain
+from cuelens.inference import strategy_chain, windows
 from cuelens.inference.strategy_chain import Chain
 from cuelens.inference.switch_points import place_switches
-from cuelens.inference.windows import runs
 from cuelens.models.strategies import Strategies, usable_strategies
-from cuelens.report import figures
-from cuelens.report.view import Drawing
-from cuelens.stats.inference import tabulate
 
-CONDITIONAL = (
-    "These results assume that people switch between strategies. The model finds switches in most gradual learners "
-    "too, so believe one only where cross_validate favours switching for that person."
-)
-_RANGES = {"consistency": (0.5, 1.0), "switch_rate": (0.0, 0.5)}
+_ALMOST_ALWAYS = 1 - 1e-12  # stands for a consistency of 1, so that no response is impossible
 
 
 class Switching(Result):
-    sessions: pd.DataFrame  # a session without responses has the model's prior
-    design: Design
+    """The posterior over strategies, given that people do switch between them.
+
+    Attributes:
+        sessions: The probability of any switch, and the expected number. A session without responses has the prior.
+        tester: The design and its tests.
+        strategies: The strategies of this deck.
+        chain: The model's parameters.
+        beliefs: Trials × strategies: the posterior probability of each.
+    """
+
+    sessions: pd.DataFrame
+    tester: DesignTests
     strategies: Strategies
     chain: Chain
     beliefs: np.ndarray
-    title = "Switches, if people switch"
-    shown = ("parameters", "by_group", "tests", "switches")
 
     @cached_property
     def posterior(self) -> pd.DataFrame:
@@ -42,15 +44,23 @@ class Switching(Result):
     @cached_property
     def switches(self) -> pd.DataFrame:
         """`low` to `high` is a 95% credible interval for `trial`, and `probability` is that of a switch within it."""
-        study, names = self.design.study, pd.Series(self.strategies.names).array
-        found = place_switches(study.arrays, self.strategies.answers, self.chain)
-        where = {"trial": found.trial, "low": found.low, "high": found.high, "probability": found.probability}
-        return study.table(found.session, **where, before=names[found.before], after=names[found.after])
+        study = self.tester.design.study
+        names = pd.Series(self.strategies.names).array
+        switches = place_switches(study.arrays, self.strategies.answers, self.chain)
+        return study.table(
+            switches.session,
+            trial=switches.trial,
+            low=switches.low,
+            high=switches.high,
+            probability=switches.probability,
+            before=names[switches.before],
+            after=names[switches.after],
+        )
 
     @cached_property
     def parameters(self) -> pd.DataFrame:
         """Those behind this result. `start_*` is the probability of beginning with each strategy."""
-        return self._parameters(self.chain)
+        return self._parameter_table(self.chain)
 
     @cached_property
     def pace(self) -> pd.DataFrame:
@@ -61,71 +71,56 @@ class Switching(Result):
     @cached_property
     def by_group(self) -> pd.DataFrame:
         """Every parameter estimated in each group alone."""
-        study = self.design.study
-        return self._parameters(
-            strategy_chain.estimate(study.arrays, self.strategies.answers, self.chain, [study.group_of_session] * 3)
-        )
-
-    def _parameters(self, chain: Chain) -> pd.DataFrame:
-        study = self.design.study
-        first = np.unique(study.group_of_session, return_index=True)[1]
-        starts = {f"start_{name}": column[first] for name, column in zip(self.strategies.names, chain.start.T)}
-        return pd.DataFrame(
-            {
-                "group": study.groups,
-                "consistency": chain.consistency[first],
-                "switch_rate": chain.switch_rate[first],
-                **starts,
-            }
-        )
+        design = self.tester.design
+        group = design.group_of_session
+        chain = strategy_chain.estimate(design.study.arrays, self.strategies.answers, self.chain, [group, group, group])
+        return self._parameter_table(chain)
 
     @cached_property
     def tests(self) -> pd.DataFrame:
+        return tabulate(self.comparisons)
+
+    @cached_property
+    def comparisons(self) -> tuple[Effect, ...]:
         """With each group's own consistency, so that noise does not pass for switching, and one switch rate for all."""
-        design = self.design.matched
-        arrays, everyone = design.study.arrays, np.zeros(len(self.sessions), int)
+        tester = self.tester.matched
+        arrays = tester.design.study.arrays
+        answers = self.strategies.answers
+        everyone = np.zeros(arrays.n_sessions, int)
         chain = strategy_chain.estimate(
-            arrays, self.strategies.answers, self.chain, [design.study.group_of_session, everyone, everyone]
+            arrays, answers, self.chain, [tester.design.group_of_session, everyone, everyone]
         )
-        switched = strategy_chain.smooth(arrays, self.strategies.answers, chain).switched * (
-            arrays.trial <= arrays.last_answered_trials[arrays.session_of_row]
-        )
-        return tabulate(
-            design.compare(
-                "expected_switches", np.where(arrays.response_counts > 0, arrays.sum_by_session(switched), np.nan)
-            )
-        )
+        p_switch = strategy_chain.smooth(arrays, answers, chain).switched
+        still_answering = arrays.trial <= arrays.last_answered_trials[arrays.session_of_row]
+        expected = arrays.sum_by_session(p_switch * still_answering)
+        return tuple(tester.compare("expected_switches", np.where(arrays.response_counts > 0, expected, np.nan)))
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return super().tables() | {"posterior": self.design.study.trial_table(**self.posterior)}
+        """Every table by its name. The saved `posterior` says whose trial each row is."""
+        return super().tables() | {"posterior": self.tester.design.study.trial_table(**self.posterior)}
 
-    def findings(self) -> list[str]:
-        return [
-            "If everyone switches between strategies, "
-            f"the model expects {self.sessions['expected_switches'][self.design.study.arrays.response_counts > 0].mean():.1f} "
-            f"switches a session, and places {len(self.switches):,} in all that are more likely than not."
-        ]
+    def runs(self) -> pd.DataFrame:
+        """The runs of trials on which one strategy is the likeliest."""
+        study = self.tester.design.study
+        session = study.arrays.session_of_row
+        trial = study.arrays.trial
+        likeliest = self.beliefs.argmax(axis=1)
+        firsts, lasts = windows.runs(session, likeliest)
+        strategy = np.array(self.strategies.names)[likeliest[firsts]]
+        return study.table(session[firsts], start=trial[firsts], stop=trial[lasts], strategy=strategy)
 
-    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        sessions, remark = self.design.drawn(people)
-
-        def draw():  # type: ignore
-            study, likeliest = self.design.study, self.beliefs.argmax(axis=1)
-            owner, trial = study.arrays.session_of_row, study.arrays.trial
-            firsts, lasts = runs(owner, likeliest)
-            table = study.table(
-                owner[firsts],
-                start=trial[firsts],
-                stop=trial[lasts],
-                strategy=np.array(self.strategies.names)[likeliest[firsts]],
-            )
-            return figures.timelines(table, self.switches, sessions, self.strategies)
-
-        caption = (
-            "The likeliest strategy on each trial, if people switch. A bar is a switch, "
-            "and the line below it its 95% interval."
+    def _parameter_table(self, chain: Chain) -> pd.DataFrame:
+        design = self.tester.design
+        _, sessions = np.unique(design.group_of_session, return_index=True)  # one of each group
+        table = pd.DataFrame(
+            {
+                "group": design.groups,
+                "consistency": chain.consistency[sessions],
+                "switch_rate": chain.switch_rate[sessions],
+            }
         )
-        return {"switch_timelines": Drawing(caption + remark, draw)}
+        starts = pd.DataFrame(chain.start[sessions], columns=[f"start_{name}" for name in self.strategies.names])
+        return table.join(starts)
 
 
 def find_switches(
@@ -139,32 +134,48 @@ def find_switches(
 ) -> Switching:
     """The probability of each strategy on each trial, and of each switch, given that people do switch.
 
-    `consistency` and `switch_rate` are numbers, "shared" or "group". `start`, the probability of beginning with each
-    strategy, is "even", "shared" or "group". Left out, it follows `switch_rate`, and is even if both are fixed.
+    Args:
+        study: The data.
+        consistency: The probability of keeping to one's strategy: a number, or "shared" or "group" to estimate it.
+        switch_rate: The probability of a switch between two trials, given in the same way.
+        start: The probability of beginning with each strategy: "even", "shared" or "group". Left out, it follows
+            `switch_rate`, and is even if both that and `consistency` are fixed.
+        within: The column that stands for a person's sessions in tests. By default, the session.
+        equivalence: The smallest difference in the expected number of switches that would matter.
+
+    Returns:
+        The tables `sessions`, `switches`, `posterior`, `parameters`, `pace`, `by_group` and `tests`.
     """
-    design, strategies = (
-        Design.of(study, within, equivalence, measures=["expected_switches"]),
-        usable_strategies(study.task),
-    )
-    arrays, given = study.arrays, {"consistency": consistency, "switch_rate": switch_rate}
-    levels = {"shared": np.zeros(arrays.n_sessions, int), "group": study.group_of_session}
+    design = Design.of(study, within=within)
+    tester = DesignTests(design, check_equivalence(equivalence, ["expected_switches"]))
+    strategies = usable_strategies(study.task)
+    arrays = study.arrays
+    units = {"shared": np.zeros(arrays.n_sessions, int), "group": design.group_of_session}
+
     chain = strategy_chain.first_guess(arrays, strategies.answers)
-    for name, value in given.items():
-        if isinstance(value, str):
-            check_choice(f"level of {name}", value, levels)
-        else:
-            getattr(chain, name)[:] = min(check_number(name, value, *_RANGES[name]), 1 - 1e-12)
-    start = start or (
-        switch_rate if isinstance(switch_rate, str) else "shared" if isinstance(consistency, str) else "even"
+    if isinstance(consistency, str):
+        check_choice("level of consistency", consistency, units)
+    else:
+        chain.consistency[:] = min(check_number("consistency", consistency, 0.5, 1), _ALMOST_ALWAYS)
+    if isinstance(switch_rate, str):
+        check_choice("level of switch_rate", switch_rate, units)
+    else:
+        chain.switch_rate[:] = check_number("switch_rate", switch_rate, 0, 0.5)
+    start = start or _default_start(consistency, switch_rate)
+    check_choice("start", start, ["even", *units])
+
+    sharing = [units.get(str(mode)) for mode in (consistency, switch_rate, start)]  # None where it is fixed
+    if any(unit is not None for unit in sharing):
+        chain = strategy_chain.estimate(arrays, strategies.answers, chain, sharing)
+    smoothed = strategy_chain.smooth(arrays, strategies.answers, chain, posterior=True)
+    sessions = study.table(
+        p_switch=(1 - smoothed.totals[:, strategy_chain.NO_SWITCH]).clip(0, 1),
+        expected_switches=arrays.sum_by_session(smoothed.switched),
     )
-    check_choice("start", start, ["even", *levels])
-    units = [levels.get(str(mode)) for mode in (consistency, switch_rate, start)]
-    if any(unit is not None for unit in units):
-        chain = strategy_chain.estimate(arrays, strategies.answers, chain, units)
-    totals, switched, beliefs = strategy_chain.smooth(arrays, strategies.answers, chain, posterior=True)
-    found = {
-        "p_switch": (1 - totals[:, strategy_chain.NO_SWITCH]).clip(0, 1),
-        "expected_switches": arrays.sum_by_session(switched),
-    }
-    sessions = study.table(**found)
-    return Switching(sessions, design, strategies, chain, beliefs, notes=(CONDITIONAL, *strategies.notes))
+    return Switching(sessions, tester, strategies, chain, smoothed.posterior, notes=strategies.notes)
+
+
+def _default_start(consistency: float | str, switch_rate: float | str) -> str:
+    if isinstance(switch_rate, str):
+        return switch_rate
+    return "shared" if isinstance(consistency, str) else "even"

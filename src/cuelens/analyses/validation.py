@@ -7,87 +7,85 @@ import numpy as np
 import pandas as pd
 
 from cuelens import progress
-from cuelens.analyses.design import Design
-from cuelens.analyses.performance import score, trial_scores
+from cuelens.analyses.fingerprints import fingerprints
+from cuelens.analyses.measures import trial_scores, z_against_shuffling
 from cuelens.analyses.result import Result
 from cuelens.data.arrays import TrialArrays
+from cuelens.data.design import Design
 from cuelens.data.study import Study
-from cuelens.errors import InputError, NotEnoughData, as_names, check_count, check_seed, listing
+from cuelens.errors import InputError, NotEnoughData, as_names, check_count, check_seed
 from cuelens.inference.cross_validation import Forecast, held_out
 from cuelens.inference.engine import Engine
 from cuelens.inference.population import Population
 from cuelens.models.catalogue import LEARNERS, find_learner
 from cuelens.models.learner import Learner
 from cuelens.models.switching import SWITCHING
-from cuelens.report import figures
-from cuelens.report.view import Drawing
-from cuelens.stats.means import mean_intervals
-from cuelens.stats.selection import select_models
+from cuelens.stats.intervals import mean_intervals
+from cuelens.stats.model_selection import select_models
 
-CHANCE = "chance"
+CHANCE = "chance"  # the model that flips a coin
 NOT_ABOVE_CHANCE = "not above chance"
 VERDICTS = ("gradual", "switching", "undecided", NOT_ABOVE_CHANCE)
-DECISIVE = float(np.log(3))
-_LEAVE_ONE_OUT, _FOLDS, _MOST_TRAINING = 40, 10, 250  # people
-_CHECKS = 40  # simulated studies behind a predictive check
+DECISIVE = float(np.log(3))  # the log Bayes factor that a verdict needs
+_RELIABLE_Z = 1.96
+
+# These keep the time linear in the number of people.
+_MOST_LEFT_OUT_SINGLY = 40
+_FOLDS = 10
+_MOST_TRAINING = 250  # people who set a fold's prior; more would hardly change it
+
+# A predictive check simulates as many studies as fit into this many trials, within these bounds.
+_CHECK_TRIALS = 1_000_000
+_FEWEST_CHECKS = 40  # the fewest that give a 95% range
+_MOST_CHECKS = 400
 
 
 class Validation(Result):
+    """How well each model predicts people whom it has not seen.
+
+    Attributes:
+        design: The study and its groups.
+        forecasts: Each learner's predictions.
+        folds: Each session's fold.
+        seed: Of the predictive checks.
+    """
+
     design: Design
     forecasts: dict[Learner, Forecast]
-    folds: np.ndarray  # of each session
+    folds: np.ndarray
     seed: int
-    title = "Gradual or switching?"
-    shown = ("models", "people")
-
-    @cached_property
-    def _chances(self) -> dict[str, np.ndarray]:
-        coin = {CHANCE: np.full(len(self.design.study.trials), 0.5)}
-        return {learner.name: forecast.chances for learner, forecast in self.forecasts.items()} | coin
-
-    @cached_property
-    def _evidence(self) -> pd.DataFrame:
-        """People × models: the log probability of all a person's responses."""
-        study = self.design.study
-        person, answered = study.person_of_session[study.arrays.session_of_row], study.arrays.answered
-        return pd.DataFrame(
-            {
-                name: np.bincount(person, np.log(np.where(answered, chances, 1)))
-                for name, chances in self._chances.items()
-            }
-        )
-
-    @cached_property
-    def _answers(self) -> np.ndarray:
-        study = self.design.study
-        return np.bincount(study.person_of_session, study.arrays.response_counts)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
         """Each model's probability for each answer that was given."""
-        study, models = self.design.study, len(self._chances)
+        study = self.design.study
         rows = np.flatnonzero(study.arrays.answered)
+        n_models = len(self._p_response)
         table = study.table(
-            np.tile(study.arrays.session_of_row[rows], models),
-            trial=np.tile(study.arrays.trial[rows].astype(np.int64), models),
-            p_response=np.concatenate([chances[rows] for chances in self._chances.values()]),
+            np.tile(study.arrays.session_of_row[rows], n_models),
+            trial=np.tile(study.arrays.trial[rows].astype(np.int64), n_models),
+            p_response=np.concatenate([p[rows] for p in self._p_response.values()]),
         )
-        table.insert(0, "model", pd.Series(list(self._chances)).array.repeat(len(rows)))
+        table.insert(0, "model", pd.Series(list(self._p_response)).array.repeat(len(rows)))
         return table
 
     @cached_property
     def models(self) -> pd.DataFrame:
         """The log loss a response; its mean excess over the best model's, by person; and random-effects selection."""
-        evidence, answers = self._evidence[self._answers > 0], self._answers[self._answers > 0]
-        loss = -evidence.sum() / answers.sum()
-        gaps = evidence.rsub(evidence[loss.idxmin()], axis=0).div(answers, axis=0).melt(var_name="model")
-        excess = mean_intervals(gaps, ["model"], "value").set_index("model").rename(columns={"mean": "excess"})
-        share, exceedance = select_models(evidence.to_numpy())
-        table = loss.rename("log_loss").to_frame().join(excess[["excess", "low", "high"]])
-        table = table.assign(
-            best_for=evidence.idxmax(axis=1).value_counts().reindex(loss.index, fill_value=0),
-            share=share,
-            protected_exceedance=exceedance,
+        answered = self._response_counts > 0
+        evidence = self._evidence[answered]
+        responses = self._response_counts[answered]
+        log_loss = -evidence.sum() / responses.sum()
+        excess = evidence.rsub(evidence[log_loss.idxmin()], axis=0).div(responses, axis=0)
+        excess = mean_intervals(excess.melt(var_name="model"), ["model"], "value").set_index("model")
+        selection = select_models(evidence.to_numpy())
+        table = log_loss.to_frame("log_loss").assign(
+            excess=excess["mean"],
+            low=excess["low"],
+            high=excess["high"],
+            best_for=evidence.idxmax(axis=1).value_counts().reindex(log_loss.index, fill_value=0),
+            share=selection.shares,
+            protected_exceedance=selection.protected_exceedance,
         )
         return table.sort_values("log_loss", kind="stable").reset_index(names="model")
 
@@ -98,94 +96,99 @@ class Validation(Result):
         Switching must beat every other learner. Gradual learning must be shown by a plain one, which learns from the
         outcomes alone: a learner with habits also predicts someone who keeps to a strategy.
         """
-        study, evidence = self.design.study, self._evidence
-        rivals = [learner for learner in self.forecasts if learner is not SWITCHING]
-        plain = [learner for learner in rivals if not learner.asks_for("response")] or rivals
-        over_all, over_plain = (
-            evidence.get(SWITCHING.name, np.nan) - evidence[[learner.name for learner in own]].max(axis=1)
-            for own in (rivals, plain)
+        study = self.design.study
+        evidence = self._evidence
+        gradual = [learner for learner in self.forecasts if learner is not SWITCHING]
+        plain = [learner for learner in gradual if not learner.asks_for("response")] or gradual
+        switching = evidence.get(SWITCHING.name, np.nan)
+        over_gradual = switching - evidence[[learner.name for learner in gradual]].max(axis=1)
+        over_plain = switching - evidence[[learner.name for learner in plain]].max(axis=1)
+        over_chance = evidence.drop(columns=CHANCE).max(axis=1) - evidence[CHANCE]
+
+        person = study.person_of_session
+        z = np.bincount(person, np.nan_to_num(z_against_shuffling(study.arrays))) / np.sqrt(np.bincount(person))
+        verdict = np.select(  # the first that applies
+            [z < _RELIABLE_Z, over_chance < DECISIVE, over_gradual > DECISIVE, over_plain < -DECISIVE],
+            [NOT_ABOVE_CHANCE, "undecided", "switching", "gradual"],
+            "undecided",
         )
-        learning = evidence.drop(columns=CHANCE).max(axis=1) - evidence[CHANCE]
-        z = score(study).sessions["z"].fillna(0).groupby(study.person_of_session)
-        cases = [z.sum() / np.sqrt(z.size()) < 1.96, learning < DECISIVE, over_all > DECISIVE, over_plain < -DECISIVE]
         table = study.participants[["participant", "group"]].assign(
-            verdict=np.select(cases, [NOT_ABOVE_CHANCE, "undecided", "switching", "gradual"], "undecided"),
+            verdict=verdict,
             best_model=evidence.idxmax(axis=1),
-            switching_over_gradual=over_all,
+            switching_over_gradual=over_gradual,
             switching_over_plain=over_plain,
-            best_over_chance=learning,
+            best_over_chance=over_chance,
         )
-        return table[self._answers > 0].reset_index(drop=True)
+        return table[self._response_counts > 0].reset_index(drop=True)
 
     @cached_property
     def evidence(self) -> pd.DataFrame:
+        """For each person and model, the log probability of all the person's responses."""
         return self.design.study.participants[["participant"]].assign(**self._evidence)
 
     @cached_property
     def checks(self) -> pd.DataFrame:
         """The mean learning curve, beside the range of 95% of those that each model gives on the same trials."""
-        study, rng = self.design.study, np.random.default_rng(self.seed)
-        arrays, owner, person = study.arrays, study.arrays.session_of_row, study.person_of_session
-        block = (arrays.trial - 1) // study.task.block
-        units, unit = np.unique((person[owner] * 2**20 + block)[arrays.answered], return_inverse=True)
-        cells, cell = np.unique(units % 2**20, return_inverse=True)
-        weights = 1 / (np.bincount(unit) * np.bincount(cell)[cell])[unit]
-        runs, tables = max(_CHECKS, min(400, 10**6 // len(owner))), []
-
-        def curve(answered: TrialArrays) -> np.ndarray:
-            return np.bincount(cell[unit], weights * trial_scores(study.task, answered)[arrays.answered])
-
+        study = self.design.study
+        arrays = study.arrays
+        rng = np.random.default_rng(self.seed)
+        curve = _LearningCurve(study)
+        affordable = int(np.clip(_CHECK_TRIALS // len(arrays.trial), _FEWEST_CHECKS, _MOST_CHECKS))
+        tables = []
         for learner, forecast in self.forecasts.items():
-            engine, curves = Engine(learner, study.task), []
-            for _ in range(_CHECKS if engine.costly else runs):
-                drawn = rng.integers(forecast.points.shape[1], size=person.max() + 1)[person]
-                curves.append(curve(engine.simulate(arrays, forecast.points[self.folds, drawn], rng)))
+            engine = Engine(learner, study.task)
+            curves = []
+            for _ in range(_FEWEST_CHECKS if engine.costly else affordable):
+                # Each person is one draw from the population of their fold.
+                point = rng.integers(forecast.points.shape[1], size=self.design.n_people)[study.person_of_session]
+                curves.append(curve.of(engine.simulate(arrays, forecast.points[self.folds, point], rng)))
             low, high = np.quantile(curves, [0.025, 0.975], axis=0, method="weibull")
-            where = {"model": learner.name, "block": cells + 1}
-            tables.append(
-                pd.DataFrame(
-                    where | {"observed": curve(arrays), "mean": np.mean(curves, axis=0), "low": low, "high": high}
-                )
-            )
+            table = pd.DataFrame({"model": learner.name, "block": curve.blocks, "observed": curve.of(arrays)})
+            tables.append(table.assign(mean=np.mean(curves, axis=0), low=low, high=high))
         return pd.concat(tables, ignore_index=True)
 
-    def findings(self) -> list[str]:
-        best, counts = self.models.iloc[0], self.people["verdict"].value_counts()
-        commonest = self.models.loc[self.models["protected_exceedance"].idxmax()]
-        verdicts = {
-            "gradual": "learned gradually",
-            "switching": "followed distinct strategies",
-            "undecided": "could be either",
-            NOT_ABOVE_CHANCE: "did not score reliably above chance",
-        }
-        return [
-            f"Of {len(self.people):,} people, "
-            f"{listing(f'{counts.get(verdict, 0):,} {words}' for verdict, words in verdicts.items())}.",
-            f"The model that predicts new people best is “{best['model']}”, "
-            f"with a log loss of {best['log_loss']:.3f} (chance: 0.693). "
-            f"The model that fits the most people is “{commonest['model']}” with a protected probability of "
-            f"{commonest['protected_exceedance']:.2f}.",
-        ]
+    @cached_property
+    def _p_response(self) -> dict[str, np.ndarray]:
+        coin = np.full(len(self.design.study.trials), 0.5)
+        return {learner.name: forecast.chances for learner, forecast in self.forecasts.items()} | {CHANCE: coin}
 
-    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        return {
-            "held_out_loss": Drawing(
-                "The log loss of each model on people that it has not seen. Lower is better.",
-                lambda: figures.ranked_models(self.models, "log_loss", "Log loss"),
-            ),
-            "switching_evidence": Drawing(
-                "Each person's log Bayes factor for switching against the best gradual learner, "
-                "and against the best plain one, which has no habits. "
-                "Dotted lines mark a factor of 3.",
-                lambda: figures.people_by_group(
-                    self.people, ["switching_over_gradual", "switching_over_plain"], (-DECISIVE, DECISIVE)
-                ),
-            ),
-            "predictive_checks": Drawing(
-                "The observed learning curve (line), and the range of 95% of those that each model simulates (band).",
-                lambda: figures.predictive_checks(self.checks),
-            ),
+    @cached_property
+    def _evidence(self) -> pd.DataFrame:
+        """People × models."""
+        study = self.design.study
+        answered = study.arrays.answered
+        person = study.person_of_session[study.arrays.session_of_row[answered]]
+        columns = {
+            name: np.bincount(person, np.log(p[answered]), self.design.n_people) for name, p in self._p_response.items()
         }
+        return pd.DataFrame(columns)
+
+    @cached_property
+    def _response_counts(self) -> np.ndarray:
+        """Of each person."""
+        study = self.design.study
+        return np.bincount(study.person_of_session, study.arrays.response_counts)
+
+
+class _LearningCurve:
+    """The mean over people of their score in each block, as one weighted sum that serves many simulations."""
+
+    def __init__(self, study: Study) -> None:
+        arrays = study.arrays
+        self._answered = arrays.answered
+        trials = pd.DataFrame(
+            {
+                "person": study.person_of_session[arrays.session_of_row],
+                "block": (arrays.trial.astype(np.int64) - 1) // study.task.block + 1,
+            }
+        )[self._answered]
+        responses_of_person = trials.groupby(["person", "block"]).transform("size")
+        people_in_block = trials.groupby("block")["person"].transform("nunique")
+        self._weights = 1 / (responses_of_person * people_in_block).to_numpy()
+        self.blocks, self._block = np.unique(trials["block"], return_inverse=True)
+
+    def of(self, arrays: TrialArrays) -> np.ndarray:
+        return np.bincount(self._block, self._weights * trial_scores(arrays)[self._answered])
 
 
 def cross_validate(
@@ -193,44 +196,56 @@ def cross_validate(
 ) -> Validation:
     """Predict each response from other people's data and the earlier trials of its own session, and nothing else.
 
-    `models` are by default all the learners and the switching model. Every parameter varies between people.
-    Up to 40 people are left out one at a time; more are split into 10 `folds`, in the order of their ids.
+    Args:
+        study: The data.
+        models: By default, all the learners and the switching model. Every parameter varies between people.
+        folds: How many parts the people are split into. By default, up to 40 people are left out one at a time, and
+            more are split into 10.
+        seed: Of the predictive checks.
+
+    Returns:
+        The tables `trials`, `models`, `people`, `evidence` and `checks`.
     """
     design = Design.of(study)
-    chosen = [find_learner(model) for model in as_names(LEARNERS if models is None else models)]
-    if len({CHANCE, *(learner.name for learner in chosen)}) <= len(chosen):
+    learners = [find_learner(model) for model in as_names(LEARNERS if models is None else models)]
+    names = [CHANCE, *(learner.name for learner in learners)]
+    if len(set(names)) < len(names):
         raise InputError(f"Give each model a name of its own, other than {CHANCE!r}.")
-    fold, training = _split(study, folds)
-    forecasts, notes = {}, []
-    for done, learner in enumerate(chosen):
-        progress.announce("cross-validating", done, len(chosen))
+    fold, training_weights = _split(study, folds)
+
+    forecasts = {}
+    notes = []
+    for done, learner in enumerate(learners):
+        progress.announce("cross-validating", done, len(learners))
         try:
             engine = Engine(learner, study.task)
         except NotEnoughData as lack:
             notes.append(f"{learner.name} is left out. {lack}")
             continue
-        population = Population(
-            learner, ("individual",) * len(learner.parameters) + ("individual" if learner.scalable else 1.0,)
-        )
-        forecasts[learner] = held_out(engine, population, study.arrays, fold, training)
+        scaling = "individual" if learner.scalable else 1.0
+        population = Population(learner, (*("individual" for _ in learner.parameters), scaling))
+        forecasts[learner] = held_out(engine, population, study.arrays, fold, training_weights)
         if np.isnan(forecasts[learner].chances[study.arrays.answered]).any():
             raise InputError(f"The learner {learner.name!r} predicted NaN. Check its functions and its bounds.")
     if not forecasts:
         raise NotEnoughData(f"There is no model to validate. {' '.join(notes)}")
-    notes += ["With one person there is nobody to learn from, so the models keep their default priors."] * (
-        len(design.groups) == 1
-    )
+    if design.n_people == 1:
+        notes.append("With one person there is nobody to learn from, so the models keep their default priors.")
     return Validation(design, forecasts, fold, check_seed(seed), notes=tuple(notes))
 
 
 def _split(study: Study, folds: int | None) -> tuple[np.ndarray, np.ndarray]:
     """Each session's fold, and folds × sessions weights for training. A person's sessions share one vote."""
-    people, person = len(study.participants), study.person_of_session
-    count = (
-        (people if people <= _LEAVE_ONE_OUT else _FOLDS)
-        if folds is None
-        else check_count("folds", folds, 2, max(people, 2))
-    )
-    rank = np.argsort(np.argsort(study.participants["participant"].to_numpy(str)))[person]
-    trains = np.isin(rank, np.linspace(0, people - 1, min(people, _MOST_TRAINING)).round())
-    return rank % count, (rank % count != np.arange(count)[:, None]) * trains / np.bincount(person)[person]
+    n_people = len(study.participants)
+    if folds is None:
+        folds = n_people if n_people <= _MOST_LEFT_OUT_SINGLY else _FOLDS
+    else:
+        check_count("folds", folds, 2, max(n_people, 2))
+    # People are dealt in an order set by what they were shown. Responses only part those who were shown the same.
+    order = np.lexsort((fingerprints(study, study.arrays.response), fingerprints(study, study.arrays.outcome)))
+    person = study.person_of_session
+    rank = np.argsort(order)[person]
+    fold = rank % folds
+    trains = np.isin(rank, np.linspace(0, n_people - 1, min(n_people, _MOST_TRAINING)).round())
+    outside_fold = fold != np.arange(folds)[:, None]
+    return fold, (outside_fold & trains) / np.bincount(person)[person]

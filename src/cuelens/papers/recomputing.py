@@ -60,7 +60,9 @@ def _models(study: Study, groups: dict[str, str]) -> Values:
     for name, learner, parameter in (("rate", "delta", "rate"), ("Bayesian scaling", "bayes", "scaling")):
         if groups and learner in set(found.models["learner"]):
             fitted = fit(study, learner, as_published=True, scaling="individual" if parameter == "scaling" else 1)
-            people = pd.Series(fitted.design.by_person(fitted.estimates[parameter])).groupby(fitted.design.groups)
+            people = pd.Series(fitted.tester.design.by_person(fitted.estimates[parameter])).groupby(
+                fitted.tester.design.group_of_person
+            )
             for group, values in people:
                 yield from {
                     f"{name}: {groups[group]}, mean": values.mean(),

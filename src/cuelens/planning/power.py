@@ -11,7 +11,7 @@ from statsmodels.stats.proportion import proportion_confint
 from cuelens import limits
 from cuelens.analyses.fitting import parameter_bounds, parameter_modes
 from cuelens.analyses.hierarchy import Hierarchy
-from cuelens.analyses.performance import mean_scores
+from cuelens.analyses.measures import mean_scores
 from cuelens.analyses.result import Result
 from cuelens.data.arrays import TrialArrays
 from cuelens.data.task import Task
@@ -27,7 +27,8 @@ from cuelens.planning.sizes import group_sizes, session_length
 from cuelens.planning.switch_recovery import can_show_switches
 from cuelens.planning.traits import Spread, Traits
 from cuelens.stats.inference import ALPHA
-from cuelens.stats.means import mean_difference, rank_sum, two_sided
+from cuelens.stats.rank_tests import rank_sum
+from cuelens.stats.t_tests import welch_p
 
 Groups = Mapping[str, Mapping[str, Spread]]
 _CHUNK_TRIALS = 2 * chunks.TRIALS  # a run is a whole study, so a chunk is larger than usual
@@ -160,13 +161,13 @@ class _Plan:
         values = np.vstack([agent.draw(self.traits[group], size * runs, rng) for group, size in self.sizes.items()])
         arrays = agent.act(draw_trials(agent.task, len(values), self.trials, rng), values, rng).arrays
 
-        p_values = [_welch_p(*self._by_group(mean_scores(agent.task, arrays)))]
+        p_values = [welch_p(*self._by_group(mean_scores(arrays)))]
         for estimates in self._fit(arrays):
             _, p = rank_sum(*self._by_group(estimates))
             p_values.append(p)
         if self.tests_switches:
             switches = count_switches(arrays, Method(agent.strategies.answers))
-            p_values.append(_welch_p(*self._by_group(switches)))
+            p_values.append(welch_p(*self._by_group(switches)))
         return (np.array(p_values) < self.alpha).sum(axis=1)
 
     def _by_group(self, measure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -192,12 +193,6 @@ class _Plan:
         )
         estimates = dict(zip(learner.ranges, estimation.solve().values.T))
         return [estimates[name] for name in self.fitted]
-
-
-def _welch_p(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The two-sided p of Welch's t test in each run, from runs × people for each group."""
-    difference, error, df = mean_difference(first, second)
-    return two_sided(difference / error, df)
 
 
 def _pilot_groups(pilot: Hierarchy) -> Groups:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import expit
 
 from cuelens import limits
-from cuelens.analyses.lens import weight_paths
+from cuelens.analyses.weight_paths import weight_paths
 from cuelens.data.study import SIMULATED, Study
 from cuelens.data.task import Task
 from cuelens.data.tidy import ONE_GROUP, trial_columns

@@ -6,15 +6,16 @@ from typing import Any
 from cuelens import progress
 from cuelens.analyses.cases import compare_cases
 from cuelens.analyses.comparison import compare
-from cuelens.analyses.covariates import numeric_covariates, relate_covariates
-from cuelens.analyses.design import Bounds, Design
+from cuelens.analyses.covariates import relate_covariates
+from cuelens.analyses.design_tests import Bounds, check_equivalence
 from cuelens.analyses.fitting import fit
 from cuelens.analyses.hierarchy import fit_hierarchical
 from cuelens.analyses.insight import self_insight
 from cuelens.analyses.knowledge import task_knowledge
 from cuelens.analyses.least_squares import classify_least_squares
 from cuelens.analyses.lens import trace_weights
-from cuelens.analyses.performance import MEASURES, score
+from cuelens.analyses.measures import MEASURES
+from cuelens.analyses.performance import score
 from cuelens.analyses.prediction import predict_responses
 from cuelens.analyses.profiles import profile_people
 from cuelens.analyses.result import Result
@@ -23,7 +24,8 @@ from cuelens.analyses.strategies import classify
 from cuelens.analyses.strategy_groups import COUNTS, compare_strategies
 from cuelens.analyses.switches import find_switches
 from cuelens.analyses.validation import cross_validate
-from cuelens.data.study import SIMULATED, Study, check_study
+from cuelens.data.design import Design
+from cuelens.data.study import SIMULATED, Study
 from cuelens.errors import NotEnoughData, as_names, check_choice, check_seed
 from cuelens.models.catalogue import LEARNERS, find_learner
 from cuelens.models.learner import Learner
@@ -73,10 +75,9 @@ def analyze(
     smallest difference that would matter. `controls` names the group for single cases; `people` chooses whom to draw.
     `learners` of your own join the cross-validation, and so the verdicts.
     """
-    check_study(study)
-    covariates = list(numeric_covariates(study))
+    covariates = list(Design.of(study, within=within).covariates)
     measures = [*MEASURES, "rate", "scaling", *COUNTS, "expected_switches", "knowledge", *covariates]
-    bounds = dict(Design.of(study, within, equivalence, measures=measures).equivalence or {})
+    bounds = check_equivalence(equivalence, measures)
     if controls is not None:
         check_choice("group", controls, study.groups)
     drawn = None if people is None else list(study.select(people).participants["participant"])

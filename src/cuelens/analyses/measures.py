@@ -1,0 +1,77 @@
+"""The measures of performance, over any grouping of the trials."""
+
+import numpy as np
+
+from cuelens.data.arrays import MISSING, TrialArrays
+from cuelens.data.task import likelier_outcome
+from cuelens.stats.inference import ratio
+
+MEASURES = ("score", "optimal", "correct")
+
+
+def trial_scores(arrays: TrialArrays) -> np.ndarray:
+    """The probability that each response is correct (Speekenbrink et al., Eq. 6). It means nothing on missed trials."""
+    side = 2 * arrays.response - 1
+    return 0.5 + (arrays.probability - 0.5) * side
+
+
+def mean_scores(arrays: TrialArrays) -> np.ndarray:
+    """The score S of each whole session, or NaN if it has no response."""
+    return ratio(arrays.sum_by_session(trial_scores(arrays) * arrays.answered), arrays.response_counts)
+
+
+def measure_units(arrays: TrialArrays, unit: np.ndarray, as_published: bool = False) -> dict[str, np.ndarray]:
+    """Each of `MEASURES`, and the number of missed responses, in units such as sessions or blocks.
+
+    Args:
+        arrays: The trials.
+        unit: Each trial's unit, from 0.
+        as_published: Count a response as not optimal, and do not leave it out, where neither outcome is likelier.
+    """
+    answered = arrays.answered
+    best_side = likelier_outcome(arrays.probability)
+    can_be_optimal = answered if as_published else answered & (best_side != 0)
+
+    def mean(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+        return ratio(np.bincount(unit, values * counted), np.bincount(unit, counted))
+
+    return {
+        "score": mean(trial_scores(arrays), answered),
+        "optimal": mean(2 * arrays.response - 1 == best_side, can_be_optimal),
+        "correct": mean(arrays.response == arrays.outcome, answered & (arrays.outcome != MISSING)),
+        "missed": np.bincount(unit, ~answered).astype(np.int64),
+    }
+
+
+def z_against_shuffling(arrays: TrialArrays) -> np.ndarray:
+    """For each session, the z of its score among those of the same responses in every other order.
+
+    That is √(n − 1) times the correlation of the responses with the true probabilities, so favouring a key earns
+    nothing. It is NaN if either never varies.
+    """
+    answered = arrays.answered
+    counts = arrays.response_counts
+    session = arrays.session_of_row
+
+    def centred(values: np.ndarray) -> np.ndarray:
+        return values - ratio(arrays.sum_by_session(values * answered), counts)[session]
+
+    def sum_of_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return arrays.sum_by_session(first * second * answered).round(12)  # so that a constant gives exactly 0
+
+    probability = centred(arrays.probability)
+    response = centred(arrays.response)
+    spread = np.sqrt(sum_of_products(probability, probability) * sum_of_products(response, response))
+    return ratio(sum_of_products(probability, response), spread) * np.sqrt(np.maximum(counts - 1, 0))
+
+
+def number_blocks(arrays: TrialArrays, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Cut each session into blocks of `size` trials.
+
+    Returns:
+        Each trial's block, counted from 0 over all sessions; each block's session; and its number there, from 1.
+    """
+    session = arrays.session_of_row
+    number = (arrays.trial - 1) // size + 1
+    begins_block = (np.diff(session, prepend=-1) != 0) | (np.diff(number, prepend=-1) != 0)
+    return np.cumsum(begins_block) - 1, session[begins_block], number[begins_block].astype(np.int64)

@@ -1,0 +1,41 @@
+"""A fitted learner's parameters."""
+
+from cuelens.analyses.fitting import Fit
+from cuelens.errors import listing
+from cuelens.report import figures
+from cuelens.report.view import Drawing, View
+from cuelens.report.wording import groups_in_words
+
+
+class FitView(View[Fit]):
+    title = "Fitted learner"
+    shown = ("tests", "estimates")
+
+    def findings(self) -> list[str]:
+        fit = self.result
+        lines = []
+        for name in fit.individual:
+            lines += groups_in_words(fit.tester, fit.comparisons, name, fit.estimates[name], f"the fitted {name}")
+        for name, mode in fit.modes.items():
+            if mode == "shared":
+                lines.append(f"The fitted {name} is {fit.estimates[name].iloc[0]:.3g}.")
+            elif mode == "group":
+                by_group = fit.tester.design.with_groups(fit.estimates).groupby("group")[name].first().dropna()
+                values = listing(f"{value:.3g} for {group}" for group, value in by_group.items())
+                lines.append(f"The fitted {name} is {values}.")
+        lines.append(
+            f"The {fit.learner.name} learner fits with −log L = {fit.nll:.2f} and BIC = {fit.bic:.2f} "
+            f"({fit.parameters:,} parameters). "
+            f"Sessions with an estimate at a bound: {fit.estimates['at_bound'].sum():,}; "
+            f"not identified: {(~fit.estimates['identified']).sum():,}."
+        )
+        return lines
+
+    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
+        table = self.result.tester.design.with_groups(self.result.estimates)
+        columns = self.result.individual or ["nll"]
+        caption = "The estimates of each session, with each group's mean."
+        return {"estimates": Drawing(caption, lambda: figures.people_by_group(table, columns))}
+
+
+VIEW = FitView

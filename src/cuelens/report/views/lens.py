@@ -1,0 +1,61 @@
+"""Cue weights."""
+
+import numpy as np
+
+from cuelens.analyses.lens import Lens
+from cuelens.analyses.measures import mean_scores
+from cuelens.errors import listing
+from cuelens.report import figures
+from cuelens.report.view import Drawing, View, sessions_to_draw
+
+
+class LensView(View[Lens]):
+    title = "Cue weights"
+
+    def findings(self) -> list[str]:
+        correlations = self.result.correlations
+        if correlations["r"].isna().all():
+            return ["No session has enough trials with both a response and an outcome to correlate the two weights."]
+        study = self.result.tester.design.study
+        means = correlations.groupby(["participant", "card"])["r"].mean().groupby("card").mean()
+        counts = correlations.groupby("card")["significant"].sum()
+        cards = [
+            f"{r:z.2f} for {card} (significant in {count:,})"
+            for card, r, count in zip(study.task.cards, means, counts)
+            if np.isfinite(r)
+        ]
+        return [
+            "The mean correlation of a card's use with an ideal observer's weight, "
+            f"over {study.arrays.n_sessions:,} sessions: {listing(cards)}."
+        ]
+
+    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
+        result = self.result
+        design = result.tester.design
+        task = design.study.task
+        scores = mean_scores(design.study.arrays)
+        sessions, remark = sessions_to_draw(design, people)
+        sessions = sessions.assign(label=sessions["label"] + [f", S = {score:.2f}" for score in scores[sessions.index]])
+
+        def correlations_against_scores() -> "figures.Figure":
+            table = design.with_groups(result.correlations).assign(score=scores.repeat(len(task.cards)))
+            titles = dict(enumerate(task.cards, 1))
+            return figures.scatter_by_group(table, "card", titles, "r", "score", ("r(u, w)", "Score S"))
+
+        return {
+            "weights_by_group": Drawing(
+                "Mean utilization weights (solid) and ideal observer weights (dashed).",
+                lambda: figures.weights_by_group(result.means, task),
+            ),
+            "weights_by_person": Drawing(
+                "Each person's utilization weights over the trials, and their score." + remark,
+                lambda: figures.weights_by_person(result.weights, sessions, task),
+            ),
+            "weight_correlations": Drawing(
+                "The correlation of utilization with the ideal observer's weight, against the score.",
+                correlations_against_scores,
+            ),
+        }
+
+
+VIEW = LensView

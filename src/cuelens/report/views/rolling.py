@@ -1,0 +1,31 @@
+"""Rolling regression."""
+
+from cuelens.analyses.rolling import Rolling
+from cuelens.errors import listing
+from cuelens.report import figures
+from cuelens.report.view import Drawing, View
+
+
+class RollingView(View[Rolling]):
+    title = "Rolling regression"
+    shown = ("last_window",)
+
+    def findings(self) -> list[str]:
+        cards = self.result.design.study.task.cards
+        lines = []
+        for group, rows in self.result.last_window.dropna(subset="utilization").groupby("group"):
+            weights = listing(f"{row.utilization:z.2f} ({cards[row.card - 1]})" for row in rows.itertuples())
+            lines.append(f"In the last window, the mean utilization for {group} was {weights}.")
+        return lines
+
+    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
+        task = self.result.design.study.task
+        drawing = Drawing(
+            "Mean weights of regressions of the responses (solid) and the outcomes (dashed), "
+            "by the window's last trial.",
+            lambda: figures.weights_by_group(self.result.means_by_trial(), task),
+        )
+        return {"rolling_regression": drawing}
+
+
+VIEW = RollingView

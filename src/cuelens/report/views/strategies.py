@@ -1,0 +1,54 @@
+"""Strategies by window."""
+
+import numpy as np
+
+from cuelens.analyses.strategies import END_TRIALS, Classification
+from cuelens.models.strategies import CLUSTERS
+from cuelens.report import figures
+from cuelens.report.view import Drawing, View, sessions_to_draw
+
+
+class ClassificationView(View[Classification]):
+    title = "Strategies by window"
+    shown = ("sessions",)
+
+    def findings(self) -> list[str]:
+        sessions = self.result.sessions
+        ends = sessions["end_cluster"].value_counts()
+        if ends.empty:
+            lines = ["No session has enough responses to fit a strategy."]
+        else:
+            kinds = ", ".join(f"{cluster.replace('_', '-')} in {count:,}" for cluster, count in ends.items())
+            lines = [f"At the end (up to {END_TRIALS} trials), the best-fitting kind of strategy was {kinds} sessions."]
+        if sessions["switches"].notna().any():
+            counted = np.nanmean(self.result.design.by_person(sessions["switches"]))
+            gradual = np.nanmean(self.result.design.by_person(sessions["gradual_switches"]))
+            lines.append(
+                f"The windows count {counted:.1f} changes of strategy a session. Gradual learners fitted to the same "
+                f"people would be given {gradual:.1f}, so a count alone is no evidence of switching."
+            )
+        return lines
+
+    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
+        result = self.result
+        if result.windows["strategy"].isna().all():
+            return {}
+        sessions, remark = sessions_to_draw(result.design, people)
+        return {
+            "strategies_over_time": Drawing(
+                "The share of each group in each cluster of strategies, by the middle of the window.",
+                lambda: figures.strategies_over_time(result.shares),
+            ),
+            "end_strategies": Drawing(
+                f"The cluster that fits the last {END_TRIALS} trials.",
+                lambda: figures.shares_by_group(result.design.with_groups(result.ends), "end_cluster", CLUSTERS),
+            ),
+            "strategy_timelines": Drawing(
+                "The best strategy in each window. A bar is a located change, and a line an area of insecurity."
+                + remark,
+                lambda: figures.timelines(result.runs(), result.switches, sessions, result.strategies),
+            ),
+        }
+
+
+VIEW = ClassificationView

@@ -1,0 +1,36 @@
+"""Switches by exact inference."""
+
+from cuelens.analyses.switches import Switching
+from cuelens.report import figures
+from cuelens.report.view import Drawing, View, sessions_to_draw
+
+
+class SwitchingView(View[Switching]):
+    title = "Switches, if people switch"
+    shown = ("parameters", "by_group", "tests", "switches")
+    caveats = (
+        "These results assume that people switch between strategies. The model finds switches in most gradual learners "
+        "too, so believe one only where cross_validate favours switching for that person.",
+    )
+
+    def findings(self) -> list[str]:
+        result = self.result
+        answered = result.tester.design.study.arrays.response_counts > 0
+        expected = result.sessions.loc[answered, "expected_switches"].mean()
+        return [
+            f"If everyone switches between strategies, the model expects {expected:.1f} switches a session, "
+            f"and places {len(result.switches):,} in all that are more likely than not."
+        ]
+
+    def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
+        result = self.result
+        sessions, remark = sessions_to_draw(result.tester.design, people)
+        drawing = Drawing(
+            "The likeliest strategy on each trial, if people switch. A bar is a switch, "
+            "and the line below it its 95% interval." + remark,
+            lambda: figures.timelines(result.runs(), result.switches, sessions, result.strategies),
+        )
+        return {"switch_timelines": drawing}
+
+
+VIEW = SwitchingView
