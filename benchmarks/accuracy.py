@@ -24,10 +24,9 @@ def false_alarms_at_95_percent_detection():
         derive_strategies(task).answers,
         switching_series(task, 96, 0.025, 60_000, np.random.default_rng(1)),
     )
-    chain = strategy_chain.estimate(
-        arrays, answers, strategy_chain.first_guess(arrays, answers), [np.zeros(len(at), int)] * 3
-    )
-    p = 1 - strategy_chain.smooth(arrays, answers, chain)[0][:, strategy_chain.NO_SWITCH]
+    one_group = strategy_chain.Sharing.within(np.zeros(arrays.n_sessions, int))
+    chain = strategy_chain.estimate(arrays, answers, strategy_chain.first_guess(arrays, answers), one_group)
+    p = strategy_chain.smooth(arrays, answers, chain).p_switch
     return np.mean(p[at == 0] >= np.quantile(p[at > 0], 0.05))
 
 

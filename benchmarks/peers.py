@@ -14,7 +14,7 @@ from benchmarks.measure import GROUPS, header, process, race, row
 from cuelens.models.strategies import derive_strategies
 
 TASK = cl.load_task()
-CHANCES = derive_strategies(TASK).chances(0.95)
+CHANCES = derive_strategies(TASK).p_second(0.95)
 
 
 @numba.njit(fastmath=True)

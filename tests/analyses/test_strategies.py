@@ -24,7 +24,7 @@ def test_the_amnesia_studys_windows_fall_on_table_1_as_recomputed(amnesia):
 
 def test_each_window_gets_the_likeliest_strategy_that_beats_random_by_one(ragged):
     found, arrays = cl.classify(ragged), ragged.arrays
-    chances = found.strategies.chances(0.95)[:, arrays.pattern]
+    chances = found.strategies.p_second(0.95)[:, arrays.pattern]
     fits = np.log(2 * np.where(arrays.response == 1, chances, 1 - chances)) * arrays.answered
     for window in found.windows.dropna().itertuples():
         rows = ragged.trials.eval(

@@ -15,7 +15,7 @@ def every_path(study, strategies, consistency, switch_rate):
     arrays = study.arrays
     n_strategies = len(strategies.names)
     paths = np.array(list(itertools.product(range(n_strategies), repeat=len(arrays.trial))))
-    p_second = strategies.chances(consistency)[paths, arrays.pattern]
+    p_second = strategies.p_second(consistency)[paths, arrays.pattern]
     emitted = np.where(arrays.answered, np.where(arrays.response == 1, p_second, 1 - p_second), 1)
     moves = np.where(np.diff(paths) != 0, switch_rate / (n_strategies - 1), 1 - switch_rate)
     return paths, emitted.prod(axis=1) * moves.prod(axis=1) / n_strategies

@@ -27,7 +27,8 @@ def test_a_switch_lies_between_the_two_closest_extremes_of_the_changes_in_fit():
     arrays = study.arrays
     method = Method(derive_strategies(study.task).answers)
     moving = windows.moving_windows(arrays, method)
-    blocks, strategy = windows.strategy_blocks(method, moving, windows.best_strategies(arrays, method, moving).strategy)
+    blocks = windows.strategy_blocks(method, moving, windows.best_strategies(arrays, method, moving).strategy)
+    strategy = blocks.strategy
 
     expected = []
     for new in np.flatnonzero((np.diff(blocks.session) == 0) & (np.diff(strategy) != 0)) + 1:

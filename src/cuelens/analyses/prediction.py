@@ -92,8 +92,8 @@ def _predict_from_strategy(study: Study, rows: np.ndarray, source: TrialArrays, 
     reached = trial - 1 <= source.last_trials[session]
     before = Stretches(session[reached], trial[reached] - window, trial[reached] - 1)
     strategy = np.full(len(rows), UNCLASSIFIED)
-    strategy[reached], _ = best_strategies(source, Method(strategies.answers), before)
-    p_second = strategies.chances(CONSISTENCY)[strategy, study.arrays.pattern[rows]]
+    strategy[reached] = best_strategies(source, Method(strategies.answers), before).strategy
+    p_second = strategies.p_second(CONSISTENCY)[strategy, study.arrays.pattern[rows]]
     return np.where(strategy == UNCLASSIFIED, np.nan, p_second)
 
 

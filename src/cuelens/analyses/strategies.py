@@ -12,7 +12,7 @@ from cuelens.data.study import Study
 from cuelens.errors import check_count, check_number, check_seed
 from cuelens.inference import windows
 from cuelens.inference.gradual_switches import gradual_switches
-from cuelens.inference.windows import UNCLASSIFIED, Method, Stretches, Switches
+from cuelens.inference.windows import UNCLASSIFIED, Blocks, Method, Stretches, Switches
 from cuelens.models.strategies import CLUSTERS, CONSISTENCY, Strategies, usable_strategies
 
 END_TRIALS = 40  # to which the end strategy is fitted
@@ -42,8 +42,8 @@ class Classification(Result):
     @cached_property
     def blocks(self) -> pd.DataFrame:
         """Runs of two or more windows with one strategy."""
-        blocks, strategy = self._blocks
-        names = _names(self.strategies, strategy)
+        blocks = self._blocks
+        names = _names(self.strategies, blocks.strategy)
         return self.design.study.table(blocks.session, start=blocks.start, stop=blocks.stop, **names)
 
     @cached_property
@@ -134,12 +134,12 @@ class Classification(Result):
         return self.design.study.table(session[firsts], start=start[firsts], stop=stop[lasts], **names).dropna()
 
     @cached_property
-    def _blocks(self) -> tuple[Stretches, np.ndarray]:
+    def _blocks(self) -> Blocks:
         return windows.strategy_blocks(self.method, self.stretches, self.best)
 
     @cached_property
     def _switches(self) -> Switches:
-        return windows.locate_switches(self.design.study.arrays, self.method, *self._blocks)
+        return windows.locate_switches(self.design.study.arrays, self.method, self._blocks)
 
 
 def classify(

@@ -12,7 +12,7 @@ from cuelens.data.design import Design
 from cuelens.data.study import Study
 from cuelens.errors import check_choice, check_number
 from cuelens.inference import strategy_chain, windows
-from cuelens.inference.strategy_chain import Chain
+from cuelens.inference.strategy_chain import Chain, Sharing
 from cuelens.inference.switch_points import place_switches
 from cuelens.models.strategies import Strategies, usable_strategies
 
@@ -72,8 +72,8 @@ class Switching(Result):
     def by_group(self) -> pd.DataFrame:
         """Every parameter estimated in each group alone."""
         design = self.tester.design
-        group = design.group_of_session
-        chain = strategy_chain.estimate(design.study.arrays, self.strategies.answers, self.chain, [group, group, group])
+        sharing = Sharing.within(design.group_of_session)
+        chain = strategy_chain.estimate(design.study.arrays, self.strategies.answers, self.chain, sharing)
         return self._parameter_table(chain)
 
     @cached_property
@@ -87,9 +87,8 @@ class Switching(Result):
         arrays = tester.design.study.arrays
         answers = self.strategies.answers
         everyone = np.zeros(arrays.n_sessions, int)
-        chain = strategy_chain.estimate(
-            arrays, answers, self.chain, [tester.design.group_of_session, everyone, everyone]
-        )
+        sharing = Sharing(consistency=tester.design.group_of_session, switch_rate=everyone, start=everyone)
+        chain = strategy_chain.estimate(arrays, answers, self.chain, sharing)
         p_switch = strategy_chain.smooth(arrays, answers, chain).switched
         still_answering = arrays.trial <= arrays.last_answered_trials[arrays.session_of_row]
         expected = arrays.sum_by_session(p_switch * still_answering)
@@ -164,12 +163,14 @@ def find_switches(
     start = start or _default_start(consistency, switch_rate)
     check_choice("start", start, ["even", *units])
 
-    sharing = [units.get(str(mode)) for mode in (consistency, switch_rate, start)]  # None where it is fixed
+    sharing = Sharing(  # None where a parameter is fixed
+        consistency=units.get(str(consistency)), switch_rate=units.get(str(switch_rate)), start=units.get(str(start))
+    )
     if any(unit is not None for unit in sharing):
         chain = strategy_chain.estimate(arrays, strategies.answers, chain, sharing)
     smoothed = strategy_chain.smooth(arrays, strategies.answers, chain, posterior=True)
     sessions = study.table(
-        p_switch=(1 - smoothed.totals[:, strategy_chain.NO_SWITCH]).clip(0, 1),
+        p_switch=smoothed.p_switch,
         expected_switches=arrays.sum_by_session(smoothed.switched),
     )
     return Switching(sessions, tester, strategies, chain, smoothed.posterior, notes=strategies.notes)

@@ -21,7 +21,6 @@ _TOLERANCE = 1e-8  # the change in log-likelihood for each trial at which EM sto
 _MOST_ITERATIONS = 500
 _LEAST_WEIGHT = 1e-9  # so that the pace has a mean even if no session has a second trial
 _NANOSECONDS_A_TRIAL = 40
-NO_SWITCH = 0  # the column of `Smoothed.totals`
 
 
 class Chain(NamedTuple):
@@ -61,19 +60,14 @@ class Smoothed(NamedTuple):
     """What the model infers from all of each session's responses.
 
     Attributes:
-        totals: Sessions × 1: the probability of no switch.
+        p_switch: For each session, the probability of at least one switch.
         switched: For each row, the probability of a switch into that trial.
         posterior: Rows × strategies: the probability of each strategy. It has no rows unless it was asked for.
     """
 
-    totals: np.ndarray
+    p_switch: np.ndarray
     switched: np.ndarray
     posterior: np.ndarray
-
-    @property
-    def p_switch(self) -> np.ndarray:
-        """For each session, the probability of at least one switch."""
-        return 1 - self.totals[:, NO_SWITCH]
 
 
 class ExpectedCounts(NamedTuple):
@@ -125,10 +119,10 @@ def smooth(arrays: TrialArrays, answers: np.ndarray, chain: Chain, posterior: bo
         smooth_sessions(arrays, table, chain, first, stop, p_switch, switched, smoothed)
 
     parallel_for(work, arrays.n_sessions, _NANOSECONDS_A_TRIAL * n_rows)
-    return Smoothed(1 - p_switch.clip(0, 1)[:, None], switched, smoothed)
+    return Smoothed(p_switch.clip(0, 1), switched, smoothed)
 
 
-def estimate(arrays: TrialArrays, answers: np.ndarray, initial: Chain, sharing: Sharing | list) -> Chain:
+def estimate(arrays: TrialArrays, answers: np.ndarray, initial: Chain, sharing: Sharing) -> Chain:
     """Estimate the parameters by EM (the Baum-Welch algorithm).
 
     Args:
@@ -137,7 +131,6 @@ def estimate(arrays: TrialArrays, answers: np.ndarray, initial: Chain, sharing: 
         initial: Where the search starts, and the values of the fixed parameters.
         sharing: Which parameters are estimated, and which sessions share each estimate.
     """
-    sharing = Sharing(*sharing)
     table = StrategyTable.of(answers)
     stretch_of_row = (arrays.trial - 1) // STRETCH
     opportunities = _opportunities_to_switch(arrays, stretch_of_row, len(initial.pace))

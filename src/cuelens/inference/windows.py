@@ -58,9 +58,11 @@ class BestStrategies(NamedTuple):
 
 
 class Blocks(NamedTuple):
-    """Runs of windows with one strategy: the trials that each covers, and that strategy."""
+    """Runs of windows with one strategy: for each, its session, its first and last trial, and that strategy."""
 
-    stretches: Stretches
+    session: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
     strategy: np.ndarray
 
 
@@ -139,36 +141,34 @@ def strategy_blocks(method: Method, windows: Stretches, strategy: np.ndarray) ->
     is_block = (last - first + 1 >= method.shortest) & (strategy[first] != UNCLASSIFIED)
     first = first[is_block]
     last = last[is_block]
-    return Blocks(Stretches(windows.session[first], windows.start[first], windows.stop[last]), strategy[first])
+    return Blocks(windows.session[first], windows.start[first], windows.stop[last], strategy[first])
 
 
 def count_switches(arrays: TrialArrays, method: Method) -> np.ndarray:
     """The number of switches in each session, without dating them. The first adoption of a strategy is one."""
-    blocks, strategy = _find_blocks(arrays, method)
-    switched = strategy != _strategy_before(blocks, strategy)
+    blocks = _find_blocks(arrays, method)
+    switched = blocks.strategy != _strategy_before(blocks)
     return np.bincount(blocks.session[switched], minlength=arrays.n_sessions)
 
 
 def find_switches(arrays: TrialArrays, method: Method) -> Switches:
     """The whole analysis, from the trials to dated switches."""
-    blocks, strategy = _find_blocks(arrays, method)
-    return locate_switches(arrays, method, blocks, strategy)
+    return locate_switches(arrays, method, _find_blocks(arrays, method))
 
 
-def locate_switches(arrays: TrialArrays, method: Method, blocks: Stretches, strategy: np.ndarray) -> Switches:
+def locate_switches(arrays: TrialArrays, method: Method, blocks: Blocks) -> Switches:
     """Date each switch, between the start of the old block's last window and the end of the new block's first.
 
     Args:
         arrays: The trials.
         method: The settings.
-        blocks: The trials of each block, from `strategy_blocks`.
-        strategy: The strategy of each block.
+        blocks: From `strategy_blocks`.
     """
-    strategy_before = _strategy_before(blocks, strategy)
-    new_block = np.flatnonzero(strategy != strategy_before)
+    strategy_before = _strategy_before(blocks)
+    new_block = np.flatnonzero(blocks.strategy != strategy_before)
     session = blocks.session[new_block]
     before = strategy_before[new_block]
-    after = strategy[new_block]
+    after = blocks.strategy[new_block]
     adoption = _is_first_of_session(blocks)[new_block]
 
     origin = _start_of_responding(arrays, method)[session]
@@ -200,13 +200,13 @@ def _find_blocks(arrays: TrialArrays, method: Method) -> Blocks:
     return strategy_blocks(method, windows, best_strategies(arrays, method, windows).strategy)
 
 
-def _is_first_of_session(blocks: Stretches) -> np.ndarray:
+def _is_first_of_session(blocks: Blocks) -> np.ndarray:
     return np.diff(blocks.session, prepend=-1) != 0
 
 
-def _strategy_before(blocks: Stretches, strategy: np.ndarray) -> np.ndarray:
+def _strategy_before(blocks: Blocks) -> np.ndarray:
     """The strategy that each block follows. Everyone starts at random."""
-    return np.where(_is_first_of_session(blocks), RANDOM, np.roll(strategy, 1))
+    return np.where(_is_first_of_session(blocks), RANDOM, np.roll(blocks.strategy, 1))
 
 
 def _start_of_responding(arrays: TrialArrays, method: Method) -> np.ndarray:
@@ -223,8 +223,10 @@ def _span_of_extremes(
     # Random's fit never changes, so it has no extreme. Repeating the other strategy's leaves two distinct ones.
     old_falls = np.where(before == RANDOM, extremes.new_rises, extremes.old_falls)
     new_rises = np.where(after == RANDOM, extremes.old_falls, extremes.new_rises)
-    middle: np.ndarray
-    first, middle, last = np.sort([old_falls, new_rises, extremes.all_change], axis=0)
+    trials = np.sort(np.column_stack([old_falls, new_rises, extremes.all_change]), axis=1)
+    first = trials[:, 0]
+    middle = trials[:, 1]
+    last = trials[:, 2]
 
     has_three = (before != RANDOM) & (after != RANDOM)
     early_pair_is_nearest = middle - first <= last - middle

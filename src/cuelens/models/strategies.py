@@ -37,7 +37,7 @@ class Strategies:
     expected_scores: np.ndarray
     notes: tuple[str, ...]
 
-    def chances(self, consistency: float) -> np.ndarray:
+    def p_second(self, consistency: float) -> np.ndarray:
         """Strategies × patterns: the probability of answering with the second outcome."""
         return likelihood_ratio(self.answers, consistency) / 2
 

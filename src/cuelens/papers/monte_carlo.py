@@ -137,7 +137,7 @@ def _count_illusions(task: Task, goal: str, arrival: str, runs: int, rng: np.ran
     strategies = usable_strategies(task)
     method = Method(strategies.answers)
     stretches = windows.moving_windows(arrays, method)
-    strategy, _ = windows.best_strategies(arrays, method, stretches)
+    strategy = windows.best_strategies(arrays, method, stretches).strategy
     switches = windows.find_switches(arrays, method)
     reverted = strategies.expected_scores[switches.after] < strategies.expected_scores[switches.before]
     sessions = {

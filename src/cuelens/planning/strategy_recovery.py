@@ -62,8 +62,7 @@ def fit_whole_sessions(arrays: TrialArrays, method: Method) -> np.ndarray:
     """The one strategy that best fits all of each session's trials."""
     sessions = np.arange(arrays.n_sessions)
     whole = Stretches(session=sessions, start=np.ones_like(sessions), stop=arrays.last_trials)
-    strategy, _ = windows.best_strategies(arrays, method, whole)
-    return strategy
+    return windows.best_strategies(arrays, method, whole).strategy
 
 
 def _count_confusions(task: Task, condition: Condition, runs: int, rng: np.random.Generator) -> np.ndarray:

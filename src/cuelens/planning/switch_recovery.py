@@ -120,9 +120,8 @@ def _only(switches: Switches, kept: np.ndarray) -> Switches:
 
 def _exact_switches(arrays: TrialArrays, answers: np.ndarray) -> Switches:
     """The switches of the hidden Markov model, with one set of parameters for all series."""
-    chain = strategy_chain.estimate(
-        arrays, answers, strategy_chain.first_guess(arrays, answers), [np.zeros(arrays.n_sessions, int)] * 3
-    )
+    one_group = strategy_chain.Sharing.within(np.zeros(arrays.n_sessions, int))
+    chain = strategy_chain.estimate(arrays, answers, strategy_chain.first_guess(arrays, answers), one_group)
     placed = place_switches(arrays, answers, chain)
     return Switches(
         session=placed.session,
