@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from html import escape
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import pandas as pd
@@ -77,19 +76,7 @@ class View(Generic[ResultType]):
 def view_of(result: Result) -> View[Any]:
     """The view of a result from `analyses/performance.py` is `VIEW` in `report/views/performance.py`, and so on."""
     file_name = type(result).__module__.rpartition(".")[2]
-    module = f"cuelens.report.views.{file_name}"
-    if find_spec(module) is None:
-        return _own_view(result)
-    return import_module(module).VIEW(result)
-
-
-def _own_view(result: Any) -> View[Any]:
-    """A result that has no file in `views/` yet words and draws itself."""
-    members = {"title": result.title, "shown": getattr(result, "shown", ("tests",))}
-    members["findings"] = lambda view: result.findings()
-    if type(result).drawings is not Result.drawings:
-        members["drawings"] = lambda view, people=None: result.drawings(people)
-    return type("OwnView", (View,), members)(result)
+    return import_module(f"cuelens.report.views.{file_name}").VIEW(result)
 
 
 def sessions_to_draw(design: Design, people: list[str] | None) -> tuple[pd.DataFrame, str]:

@@ -57,7 +57,7 @@ def _permutation_p(counts: np.ndarray, group: np.ndarray, chi2: float) -> float:
 
     if len(group_sizes) == 2 and np.prod(people_of_kind + 1.0) <= _PERMUTATIONS:
         # There are fewer possible deals than permutations, so p can be exact.
-        first_group = np.indices(people_of_kind + 1).reshape(len(kinds), -1).T
+        first_group = np.indices(list(people_of_kind + 1)).reshape(len(kinds), -1).T
         first_group = first_group[first_group.sum(axis=1) == group_sizes[0]]
         every_deal = np.stack([first_group, people_of_kind - first_group], axis=1)
         return min(float(deals.pmf(every_deal) @ as_extreme(every_deal)), 1.0)

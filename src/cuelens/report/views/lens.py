@@ -1,5 +1,7 @@
 """Cue weights."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from cuelens.analyses.lens import Lens
@@ -7,6 +9,9 @@ from cuelens.analyses.measures import mean_scores
 from cuelens.errors import listing
 from cuelens.report import figures
 from cuelens.report.view import Drawing, View, sessions_to_draw
+
+if TYPE_CHECKING:
+    from cuelens.report.figures.canvas import Figure
 
 
 class LensView(View[Lens]):
@@ -37,7 +42,7 @@ class LensView(View[Lens]):
         sessions, remark = sessions_to_draw(design, people)
         sessions = sessions.assign(label=sessions["label"] + [f", S = {score:.2f}" for score in scores[sessions.index]])
 
-        def correlations_against_scores() -> "figures.Figure":
+        def correlations_against_scores() -> "Figure":
             table = design.with_groups(result.correlations).assign(score=scores.repeat(len(task.cards)))
             titles = dict(enumerate(task.cards, 1))
             return figures.scatter_by_group(table, "card", titles, "r", "score", ("r(u, w)", "Score S"))
