@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cuelens as cl
-from cuelens.report.analyze import TITLES
+from cuelens.report.analyze import ANALYSES
 
 
 def contents(folder):
@@ -46,7 +46,7 @@ def test_every_analysis_takes_ragged_data_and_users_text_stays_text(ragged, tmp_
 )
 def test_a_study_of_any_shape_gets_a_report(clinic, shape):
     report = cl.analyze(cl.simulate("delta", **shape | ({"task": clinic} if "task" in shape else {}), ratings=True))
-    assert [section.name for section in report.sections] == list(TITLES)
+    assert [section.name for section in report.sections] == list(ANALYSES)
     for section in report.sections:
         assert section.lacking or ("nan" not in repr(section.result) and section.result._repr_html_())
         for drawing in section.result.drawings().values() if section.result else []:
@@ -138,3 +138,16 @@ def test_a_report_inside_a_folder_of_data_hides_no_data_and_deletes_none(study, 
     assert (tmp_path / "patient/data/copy.csv").exists()
     found = cl.read(tmp_path)
     assert (len(found.participants), len(found.ratings)) == (14, len(study.ratings))
+
+
+@pytest.mark.parametrize("name", [name for name, analysis in ANALYSES.items() if analysis.measures])
+def test_an_equivalence_bound_reaches_the_section_that_offers_it(study, name):
+    bounds = {measure: 0.11 + number / 100 for number, measure in enumerate(ANALYSES[name].measures)}
+    tests = cl.analyze(study, sections=name, equivalence=bounds)[name].tests.to_csv()
+    assert [measure for measure, bound in bounds.items() if f"±{bound:g}" not in tests] == []
+
+
+def test_a_bare_bound_is_the_scores_and_papers_leave_out_what_goes_beyond_them(study):
+    assert cl.analyze(study, sections="least_squares", equivalence=0.05).settings["equivalence"] == {"score": 0.05}
+    in_papers = {section.name for section in cl.analyze(study.select(["sim01"]), sections="papers").sections}
+    assert set(ANALYSES) - in_papers == {"people", "pooled", "switches", "validation"}

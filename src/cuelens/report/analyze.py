@@ -1,6 +1,7 @@
-"""Every analysis that a study allows, in the order in which a report shows them."""
+"""Every analysis that a study allows. To add one to the report, add an entry to `ANALYSES`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 from cuelens import progress
@@ -32,29 +33,179 @@ from cuelens.models.learner import Learner
 from cuelens.papers.monte_carlo import monte_carlo
 from cuelens.report.report import Report, Section
 
-TITLES = {
-    "people": "How each person learned",
-    "performance": "Performance",
-    "covariates": "Covariates",
-    "cases": "Single cases",
-    "models": "Model comparison",
-    "fit": "Learning rates",
-    "bayes": "The Bayesian learner's scaling",
-    "pooled": "Pooled estimates",
-    "weights": "Cue weights",
-    "rolling": "Rolling regression",
-    "knowledge": "Task knowledge",
-    "insight": "Self-insight",
-    "strategies": "Strategies by window",
-    "switches": "Switches, if people switch",
-    "strategy_groups": "Strategies and groups",
-    "prediction": "Predicting responses from strategies",
-    "least_squares": "Strategies by least squares",
-    "monte_carlo": "How far the windows can be trusted",
-    "validation": "Gradual or switching?",
+_MONTE_CARLO_RUNS = 2000  # a share is then within about 2 points, which is enough to judge a deck
+
+
+@dataclass(frozen=True)
+class Job:
+    """The checked arguments of one call of `analyze`, and the sections that it has made so far."""
+
+    study: Study
+    within: str | None
+    covariates: list[str]
+    equivalence: dict[str, float]
+    controls: str | None
+    learners: list[Learner]
+    as_published: bool
+    seed: int
+    _sections: dict[str, Section] = field(default_factory=dict)
+
+    def bounds(self, *measures: str) -> dict[str, float]:
+        """The equivalence bounds that the user gave for any of these measures."""
+        return {measure: self.equivalence[measure] for measure in measures if measure in self.equivalence}
+
+    def section(self, name: str) -> Section:
+        """A section, which is computed once however many others build on it."""
+        if name not in self._sections:
+            analysis = ANALYSES[name]
+            try:
+                self._sections[name] = Section.of(name, analysis.title, analysis.run(self))
+            except NotEnoughData as reason:
+                self._sections[name] = Section(name, analysis.title, lacking=str(reason))
+        return self._sections[name]
+
+    def result(self, name: str) -> Any:
+        """The result of another section. If that is lacking, so is the section that asked for it."""
+        return self.section(name).require_result()
+
+    def result_if_any(self, name: str) -> Any:
+        """The result of another section, or None if it is lacking."""
+        return self.section(name).result
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """How a section of the report is made.
+
+    Attributes:
+        title: Its heading.
+        run: Computes its result.
+        measures: Those for which it takes an equivalence bound.
+        in_papers: Whether it is one of the two papers' analyses, which `sections="papers"` selects.
+        runs_last: Whether it only draws on other sections, so that they should show their progress first.
+    """
+
+    title: str
+    run: Callable[[Job], Result]
+    measures: tuple[str, ...] = ()
+    in_papers: bool = True
+    runs_last: bool = False
+
+
+# By the name that selects each, in the order of the page.
+ANALYSES: dict[str, Analysis] = {
+    "people": Analysis(
+        "How each person learned",
+        lambda job: profile_people(
+            job.result("performance"), job.result("fit"), job.result("validation"), job.result_if_any("switches")
+        ),
+        in_papers=False,
+        runs_last=True,
+    ),
+    "performance": Analysis(
+        "Performance",
+        lambda job: score(
+            job.study, within=job.within, equivalence=job.bounds(*MEASURES), as_published=job.as_published
+        ),
+        measures=MEASURES,
+    ),
+    "covariates": Analysis(
+        "Covariates",
+        lambda job: relate_covariates(
+            job.study, equivalence=job.bounds(*job.covariates), as_published=job.as_published
+        ),
+    ),
+    "cases": Analysis(
+        "Single cases",
+        lambda job: compare_cases(job.study, job.controls, as_published=job.as_published),
+    ),
+    "models": Analysis(
+        "Model comparison",
+        lambda job: compare(job.study, as_published=job.as_published),
+    ),
+    "fit": Analysis(
+        "Learning rates",
+        lambda job: fit(
+            job.study, "delta", within=job.within, equivalence=job.bounds("rate"), as_published=job.as_published
+        ),
+        measures=("rate",),
+    ),
+    "bayes": Analysis(
+        "The Bayesian learner's scaling",
+        lambda job: fit(
+            job.study,
+            "bayes",
+            scaling="individual",
+            within=job.within,
+            equivalence=job.bounds("scaling"),
+            as_published=job.as_published,
+        ),
+        measures=("scaling",),
+    ),
+    "pooled": Analysis(
+        "Pooled estimates",
+        lambda job: fit_hierarchical(job.study, "delta", scaling="individual"),
+        in_papers=False,
+    ),
+    "weights": Analysis(
+        "Cue weights",
+        lambda job: trace_weights(job.study, seed=job.seed, within=job.within, as_published=job.as_published),
+    ),
+    "rolling": Analysis(
+        "Rolling regression",
+        lambda job: rolling_regression(job.study),
+    ),
+    "knowledge": Analysis(
+        "Task knowledge",
+        lambda job: task_knowledge(
+            job.study, within=job.within, equivalence=job.bounds("knowledge"), as_published=job.as_published
+        ),
+        measures=("knowledge",),
+    ),
+    "insight": Analysis(
+        "Self-insight",
+        lambda job: self_insight(job.study, as_published=job.as_published),
+    ),
+    "strategies": Analysis(
+        "Strategies by window",
+        lambda job: classify(job.study, seed=job.seed, as_published=job.as_published),
+    ),
+    "switches": Analysis(
+        "Switches, if people switch",
+        lambda job: find_switches(job.study, within=job.within, equivalence=job.bounds("expected_switches")),
+        measures=("expected_switches",),
+        in_papers=False,
+    ),
+    "strategy_groups": Analysis(
+        "Strategies and groups",
+        lambda job: compare_strategies(
+            job.result("strategies"),
+            reference=job.controls,
+            within=job.within,
+            equivalence=job.bounds(*COUNTS),
+            as_published=job.as_published,
+        ),
+        measures=COUNTS,
+    ),
+    "prediction": Analysis(
+        "Predicting responses from strategies",
+        lambda job: predict_responses(job.study, seed=job.seed, as_published=job.as_published),
+    ),
+    "least_squares": Analysis(
+        "Strategies by least squares",
+        lambda job: classify_least_squares(job.study),
+    ),
+    "monte_carlo": Analysis(
+        "How far the windows can be trusted",
+        lambda job: monte_carlo(job.study.task, runs=_MONTE_CARLO_RUNS, seed=job.seed),
+    ),
+    "validation": Analysis(
+        "Gradual or switching?",
+        lambda job: cross_validate(job.study, [*LEARNERS, *job.learners], seed=job.seed),
+        in_papers=False,
+    ),
 }
-BEYOND_THE_PAPERS = ("people", "pooled", "switches", "validation")
-_HEADLINES = ("performance", "validation", "people", "models", "fit", "strategies")
+_HEADLINES = ("performance", "validation", "people", "models", "fit", "strategies")  # whose findings open the page
 
 
 def analyze(
@@ -69,85 +220,71 @@ def analyze(
     as_published: bool = False,
     seed: int = 0,
 ) -> Report:
-    """Run the analyses. `.save(folder)` writes the report, and `["fit"]` and so on give each section's result.
+    """Run every analysis that the data allow. A section that they do not allow says what is lacking.
 
-    `sections` is "all", "papers" or a list of names. `equivalence` maps measures, such as "score" or "rate", to the
-    smallest difference that would matter. `controls` names the group for single cases; `people` chooses whom to draw.
-    `learners` of your own join the cross-validation, and so the verdicts.
+    Args:
+        study: The data.
+        sections: "all", "papers" for the two papers' analyses alone, or a list of names such as "fit".
+        within: A column that differs between a person's sessions, to test in place of the session.
+        equivalence: The smallest difference that would matter, by measure, as in {"rate": 0.1}. A bare number is
+            for the score.
+        controls: The group against which single cases are tested.
+        people: The ids that figures of single people show.
+        learners: Learners of your own. They join the cross-validation, and so the verdicts.
+        as_published: Whether to repeat the papers' conventions, even those that are not the correct computation.
+        seed: The same seed gives the same report.
+
+    Returns:
+        The report. `.save(folder)` writes it, and `["fit"]` and so on give each section's result.
     """
     covariates = list(Design.of(study, within=within).covariates)
-    measures = [*MEASURES, "rate", "scaling", *COUNTS, "expected_switches", "knowledge", *covariates]
-    bounds = check_equivalence(equivalence, measures)
+    measures = [measure for analysis in ANALYSES.values() for measure in analysis.measures]  # the score is first
     if controls is not None:
         check_choice("group", controls, study.groups)
-    drawn = None if people is None else list(study.select(people).participants["participant"])
-    settings: dict[str, Any] = {
-        "sections": _chosen(sections),
-        "within": within,
-        "equivalence": bounds,
-        "controls": controls,
-        "people": drawn,
+    job = Job(
+        study,
+        within=within,
+        covariates=covariates,
+        equivalence=check_equivalence(equivalence, [*measures, *covariates]),
+        controls=controls,
+        learners=[find_learner(learner) for learner in as_names(learners)],
+        as_published=bool(as_published),
+        seed=check_seed(seed),
+    )
+    names = _section_names(sections)
+    people_drawn = None if people is None else list(study.select(people).participants["participant"])
+
+    for done, name in enumerate(sorted(names, key=lambda name: ANALYSES[name].runs_last)):
+        progress.stage(ANALYSES[name].title, done, len(names))
+        job.section(name)
+
+    return Report(
+        title="How people learned (simulated data)" if SIMULATED in study.account else "How people learned",
+        sections=tuple(job.section(name) for name in names),
+        findings=tuple(line for name in _HEADLINES if name in names for line in job.section(name).findings),
+        study=study,
+        settings={
+            "sections": names,
+            "within": job.within,
+            "equivalence": job.equivalence,
+            "controls": job.controls,
+            "people": people_drawn,
+            "as_published": job.as_published,
+            "seed": job.seed,
+            "learners": [learner.name for learner in job.learners],
+        },
+        people=people_drawn,
+    )
+
+
+def _section_names(sections: str | Iterable[str]) -> list[str]:
+    """The sections that the user chose, in the order of the page."""
+    shorthands = {
+        "all": list(ANALYSES),
+        "papers": [name for name, analysis in ANALYSES.items() if analysis.in_papers],
     }
-    settings |= {"as_published": bool(as_published), "seed": check_seed(seed)}
-    own = [find_learner(learner) for learner in as_names(learners)]
-    settings["learners"] = [learner.name for learner in own]
-
-    def tested(*names: str) -> dict[str, Any]:
-        return {"within": within, "equivalence": {name: bounds[name] for name in names if name in bounds}}
-
-    published: dict[str, Any] = {"as_published": as_published}
-    recipes: Mapping[str, Callable[[], Result]] = {
-        "performance": lambda: score(study, **tested(*MEASURES), **published),
-        "covariates": lambda: relate_covariates(study, equivalence=tested(*covariates)["equivalence"], **published),
-        "cases": lambda: compare_cases(study, controls, **published),
-        "models": lambda: compare(study, **published),
-        "fit": lambda: fit(study, "delta", **tested("rate"), **published),
-        "bayes": lambda: fit(study, "bayes", scaling="individual", **tested("scaling"), **published),
-        "pooled": lambda: fit_hierarchical(study, "delta", scaling="individual"),
-        "weights": lambda: trace_weights(study, seed=seed, within=within, **published),
-        "rolling": lambda: rolling_regression(study),
-        "knowledge": lambda: task_knowledge(study, **tested("knowledge"), **published),
-        "insight": lambda: self_insight(study, **published),
-        "strategies": lambda: classify(study, seed=seed, **published),
-        "switches": lambda: find_switches(study, **tested("expected_switches")),
-        "strategy_groups": lambda: compare_strategies(
-            result("strategies"), reference=controls, **tested(*COUNTS), **published
-        ),
-        "prediction": lambda: predict_responses(study, seed=seed, **published),
-        "least_squares": lambda: classify_least_squares(study),
-        "monte_carlo": lambda: monte_carlo(study.task, runs=2000, seed=seed),
-        "validation": lambda: cross_validate(study, [*LEARNERS, *own], seed=seed),
-        "people": lambda: profile_people(
-            result("performance"), result("fit"), result("validation"), section("switches").result
-        ),
-    }
-    done: dict[str, Any] = {}
-
-    def section(name: str) -> Any:
-        if name not in done:
-            try:
-                done[name] = Section.of(name, TITLES[name], recipes[name]())
-            except NotEnoughData as lack:
-                done[name] = Section(name, TITLES[name], lacking=str(lack))
-        return done[name]
-
-    def result(name: str) -> Any:
-        if section(name).result is None:
-            raise NotEnoughData(section(name).lacking)
-        return section(name).result
-
-    names = settings["sections"]
-    for count, name in enumerate(sorted(names, key=list(recipes).index)):
-        progress.stage(TITLES[name], count, len(names))
-        section(name)
-    title = "How people learned" + " (simulated data)" * (SIMULATED in study.account)
-    headlines = [line for name in _HEADLINES if name in names for line in done[name].findings]
-    return Report(title, tuple(done[name] for name in names), tuple(headlines), study, settings, drawn)
-
-
-def _chosen(sections: str | Iterable[str]) -> list[str]:
-    groups = {"all": list(TITLES), "papers": [name for name in TITLES if name not in BEYOND_THE_PAPERS]}
-    wanted = as_names(sections)
-    for name in wanted or [""]:
-        check_choice("section", name, [*groups, *TITLES])
-    return [name for name in TITLES if any(name in groups.get(each, [each]) for each in wanted)]
+    chosen: set[str] = set()
+    for choice in as_names(sections) or [""]:  # choosing none is refused like any unknown name
+        check_choice("section", choice, [*shorthands, *ANALYSES])
+        chosen.update(shorthands.get(choice, [choice]))
+    return [name for name in ANALYSES if name in chosen]
