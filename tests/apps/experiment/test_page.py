@@ -49,12 +49,8 @@ def screen(page, *names):
 
 
 def shown(page):
-    return [
-        int(card)
-        for card in " ".join(
-            page.eval_on_selector_all("#stage svg", "all => all.map(each => each.dataset.cards)")
-        ).split()
-    ]
+    pictures = page.eval_on_selector_all("#stage svg", "pictures => pictures.map(picture => picture.dataset.cards)")
+    return [int(card) for cards in pictures for card in cards.split()]
 
 
 def test_a_simulated_learner_plays_a_whole_session_through_a_crash_and_a_reload(server, page):
@@ -70,14 +66,8 @@ def test_a_simulated_learner_plays_a_whole_session_through_a_crash_and_a_reload(
         elif now == "rating":
             assert page.is_disabled("#continue")
             page.fill("input", str(value := rng.integers(101)))
-            rated.append(
-                (
-                    len(given),
-                    shown(page)[0],
-                    "importance" if "matter" in page.inner_text("h1") else "probability",
-                    value / 100,
-                )
-            )
+            scale = "importance" if "matter" in page.inner_text("h1") else "probability"
+            rated.append((len(given), shown(page)[0], scale, value / 100))
             page.keyboard.press("Enter")
         else:
             cards = np.isin([1, 2, 3, 4], shown(page)).astype(int)
@@ -130,7 +120,8 @@ def test_paired_associates_are_watched_and_then_tested_without_feedback(server, 
     )
     feedback = []
     while (now := screen(page, "message", "trial", "finished")) != "finished":
-        feedback += [page.inner_text("#feedback") != ""] * (now == "trial")
+        if now == "trial":
+            feedback.append(page.inner_text("#feedback") != "")
         page.click("#continue, #answer1")
     trials = cl.read(server.database).trials
     assert feedback == list(trials["outcome"].notna()) == list(trials["response"].isna()) == [True] * 3 + [False] * 3

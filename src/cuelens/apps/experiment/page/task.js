@@ -1,156 +1,196 @@
 // The participant's page. The server decides what comes next, so this keeps nothing that a reload could lose.
+// The steps that it sends are described in ../steps.py, and the settings in ../settings.py.
+import { loadState, send } from "./connection.js";
+import { ratingOf, ratingSlider, setEnabled, waitForChoice } from "./controls.js";
+import { byId, element, sleep } from "./dom.js";
 import * as pictures from "./pictures.js";
 
-const part = (id) => document.getElementById(id);
-const sleep = (seconds) => new Promise((wake) => setTimeout(wake, seconds * 1000));
-const GAP = 0.15; // of the feedback's time: the blank between trials, which also swallows a double click
+// The blank between trials, as a share of the feedback's time. It also swallows a double click.
+const GAP_SHARE = 0.15;
+const CONTINUE_KEYS = ["Enter"];
 
-let settings, positions;
+let settings; // how the task is run, with all its wording
+let positions; // the card, counted from 0, at each position from left to right
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+// Wording
+
+/** One of the texts of wording.toml, with its {placeholders} filled in. */
+function text(name, values = {}) {
+  const known = { first: settings.text.first, second: settings.text.second, ...values };
+  return settings.text[name].replace(/\{(\w+)\}/g, (placeholder, key) => known[key] ?? placeholder);
 }
 
-function say(name, words = {}) {
-  const known = { first: settings.text.first, second: settings.text.second, ...words };
-  return settings.text[name].replace(/\{(\w+)\}/g, (whole, key) => known[key] ?? whole);
+function outcomeName(outcome) {
+  return text(outcome === 0 ? "first" : "second");
 }
 
-/** Ask until the server answers. It stores a repeated request once. */
-async function ask(path, body) {
-  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  for (;;) {
-    let trouble = settings ? say("waiting") : "…";
-    try {
-      const reply = await fetch(path, { ...options, signal: AbortSignal.timeout(10000) });
-      if (reply.ok || reply.status === 409) {
-        const answer = await reply.json();
-        part("trouble").hidden = true;
-        return answer;
-      }
-      if (reply.status < 500) trouble = await reply.text();
-    } catch {
-      // the server is away
-    }
-    Object.assign(part("trouble"), { hidden: false, textContent: trouble });
-    await sleep(0.5);
-  }
+/** A letter is shown as its key is printed; a name such as ArrowLeft stays as it is. */
+function keyName(key) {
+  return key.length === 1 ? key.toUpperCase() : key;
 }
 
-function show(screen, prompt, stage, feedback, controls) {
-  document.body.dataset.screen = screen;
-  part("prompt").textContent = prompt;
-  Object.entries({ stage, feedback, controls }).forEach(([id, children]) => part(id).replaceChildren(...children));
+/** On such a trial the outcome comes with the cards, and there is nothing to predict. */
+function isWatched(step) {
+  return step.outcome !== null;
 }
 
-/** The place of the button that is pressed or whose key is, or null if time runs out. */
-function choice(buttons, keys = [], limit = 0) {
-  return new Promise((resolve) => {
-    const [listening, began] = [new AbortController(), performance.now()];
-    const timer = limit ? setTimeout(() => choose(null), limit * 1000) : null;
-    function choose(place) {
-      listening.abort();
-      clearTimeout(timer);
-      buttons.forEach((button) => (button.disabled = true));
-      buttons[place]?.classList.add("chosen");
-      resolve({ place, rt: place === null ? null : performance.now() - began });
-    }
-    function press(event) {
-      const place = keys.findIndex((key) => key.toLowerCase() === event.key.toLowerCase());
-      if (place >= 0 && !event.repeat && !event.ctrlKey && !event.metaKey && !event.altKey && !buttons[place].disabled) choose(place);
-    }
-    buttons.forEach((button, place) => button.addEventListener("click", () => choose(place), { signal: listening.signal }));
-    addEventListener("keydown", press, { signal: listening.signal });
-  });
+function instructionsFor(step) {
+  if (step.phase === "test") return text("test_instructions");
+  const instructions = text(isWatched(step) ? "paired_instructions" : "instructions");
+  return step.trial === 1 ? instructions : `${instructions}\n\n${text("resume")}`;
 }
 
-const onwards = (disabled = false) => element("button", { id: "continue", disabled }, say("continue"));
-const word = (outcome) => say(outcome ? "second" : "first");
-const cards = (places) => pictures.stimulus(settings.story, places, (number) => say("card", { number: number + 1 }));
+// The parts of a screen
 
-/** The outcome, if there is one, with any verdict on a line of its own. */
-function told(outcome, ...verdict) {
-  const lines = outcome === null ? [] : [element("div", {}, say("outcome", { outcome: word(outcome) }))];
-  return [...pictures.outcome(settings.outcomes[outcome]), element("div", {}, ...lines, element("div", { className: "verdict" }, ...verdict))];
+/** Name the screen, by which task.css lays it out. */
+function setScreen(name) {
+  document.body.dataset.screen = name;
 }
 
-async function message(text) {
-  const button = onwards();
-  show("message", say("title"), [element("p", { dir: settings.direction }, text)], [], [button]);
-  await choice([button], ["Enter"]);
+function show(screen, { prompt, stage = [], feedback = [], controls = [] }) {
+  setScreen(screen);
+  byId("prompt").textContent = prompt;
+  byId("stage").replaceChildren(...stage);
+  byId("feedback").replaceChildren(...feedback);
+  byId("controls").replaceChildren(...controls);
 }
 
-async function trial(step) {
-  const watching = step.outcome !== null;
-  const buttons = watching
-    ? [onwards()]
-    : [0, 1].map((response) => {
-        const hint = element("small", {}, say("key", { key: settings.keys[response].replace(/^.$/, (key) => key.toUpperCase()) }));
-        return element("button", { id: `answer${response}` }, ...pictures.outcome(settings.outcomes[response]), element("span", {}, word(response), hint));
-      });
-  const prompt = say(watching ? "paired_prompt" : "question");
-  buttons.forEach((button) => (button.disabled = true));
-  show("gap", prompt, [], [], buttons);
-  await sleep(GAP * settings.feedback_seconds);
+function showMessage(screen, message, controls = []) {
+  const paragraph = element("p", { dir: settings.direction }, message);
+  show(screen, { prompt: text("title"), stage: [paragraph], controls });
+}
+
+function continueButton() {
+  return element("button", { id: "continue" }, text("continue"));
+}
+
+function answerButton(outcome) {
+  const hint = element("small", {}, text("key", { key: keyName(settings.keys[outcome]) }));
+  const label = element("span", {}, outcomeName(outcome), hint);
+  return element("button", { id: `answer${outcome}` }, ...outcomePictures(outcome), label);
+}
+
+/** `cards` has a card, counted from 0, or null for each position. */
+function cardPictures(cards) {
+  return pictures.stimulus(settings.story, cards, (card) => text("card", { number: card + 1 }));
+}
+
+function outcomePictures(outcome) {
+  return pictures.outcome(settings.outcomes[outcome]);
+}
+
+/** The outcome, unless it is null, with any verdict on a line of its own. */
+function outcomeFeedback(outcome, verdict = []) {
+  const lines = element("div", {}, element("div", { className: "verdict" }, ...verdict));
+  if (outcome === null) return [lines];
+  lines.prepend(element("div", {}, text("outcome", { outcome: outcomeName(outcome) })));
+  return [...outcomePictures(outcome), lines];
+}
+
+function verdictOn(response, outcome) {
+  if (response === null) return [text("too_slow")];
+  const isCorrect = response === outcome;
+  return [pictures.mark(isCorrect), text(isCorrect ? "correct" : "wrong")];
+}
+
+function labelledScale(slider, scale) {
+  const labels = ["low", "middle", "high"].map((point) => element("span", {}, text(`${scale}_${point}`)));
+  const hint = element("p", { id: "hint" }, text("move_slider"));
+  return element("div", { className: "scale" }, slider, element("div", {}, ...labels), hint);
+}
+
+// The steps of a session
+
+async function runInstructions(step) {
+  const button = continueButton();
+  showMessage("message", instructionsFor(step), [button]);
+  await waitForChoice([button], CONTINUE_KEYS);
+}
+
+/** Show the gap and then the cards. Returns the `response` (0, 1 or null) and the `rt`. */
+async function presentTrial(step) {
+  const watched = isWatched(step);
+  const prompt = text(watched ? "paired_prompt" : "question");
+  const buttons = watched ? [continueButton()] : [answerButton(0), answerButton(1)];
+  const keys = watched ? CONTINUE_KEYS : settings.keys;
+
+  setEnabled(buttons, false);
+  show("gap", { prompt, controls: buttons });
+  await sleep(GAP_SHARE * settings.feedback_seconds);
   await new Promise(requestAnimationFrame); // waits while the tab is hidden, and starts the clock with the frame
 
-  buttons.forEach((button) => (button.disabled = false));
+  setEnabled(buttons, true);
   document.body.dataset.trial = step.trial;
-  show("trial", prompt, cards(positions.map((number) => (step.cards[number] ? number : null))), watching ? told(step.outcome) : [], buttons);
-  const { place, rt } = await choice(buttons, watching ? ["Enter"] : settings.keys, settings.time_limit);
-  document.body.dataset.screen = "feedback";
-  const response = watching ? null : place;
-  const reply = await ask("answer", { trial: step.trial, response, rt });
+  show("trial", {
+    prompt,
+    stage: cardPictures(positions.map((card) => (step.cards[card] ? card : null))),
+    feedback: watched ? outcomeFeedback(step.outcome) : [],
+    controls: buttons,
+  });
+  const { choice, rt } = await waitForChoice(buttons, keys, settings.time_limit);
+  return { response: watched ? null : choice, rt };
+}
 
-  if (reply.stored && !watching && (reply.outcome !== null || response === null)) {
-    const correct = response === reply.outcome;
-    const verdict = response === null ? [say("too_slow")] : [pictures.mark(correct), say(correct ? "correct" : "wrong")];
-    part("feedback").replaceChildren(...told(reply.outcome, ...verdict));
+/** Run a trial, and return the next step. Feedback waits until the answer is on the disk. */
+async function runTrial(step) {
+  const { response, rt } = await presentTrial(step);
+  setScreen("feedback");
+  const reply = await send("answer", { trial: step.trial, response, rt }, text("waiting"));
+
+  // A test trial has no outcome, but a miss is still pointed out.
+  const hasFeedback = !isWatched(step) && (reply.outcome !== null || response === null);
+  if (reply.stored && hasFeedback) {
+    const verdict = verdictOn(response, reply.outcome);
+    byId("feedback").replaceChildren(...outcomeFeedback(reply.outcome, verdict));
     await sleep(settings.feedback_seconds);
   }
   return reply.step;
 }
 
-async function rating({ block, card, scale }) {
-  const [question, button] = [say(`${scale}_question`), onwards(true)];
-  const slider = element("input", { type: "range", min: 0, max: 100, value: 50, ariaLabel: question });
-  // On some tablets a tap on the track does not move the thumb, which would record the middle.
-  slider.addEventListener("pointerdown", ({ clientX }) => {
-    const { left, width, height } = slider.getBoundingClientRect();
-    const thumb = 0.8 * height;
-    slider.value = (100 * (clientX - left - thumb / 2)) / (width - thumb);
+/** Ask for a rating, and return the next step. */
+async function runRating({ block, card, scale }) {
+  const question = text(`${scale}_question`);
+  const button = continueButton();
+  button.disabled = true; // an untouched slider is no answer
+  const slider = ratingSlider(question, () => {
+    button.disabled = document.body.dataset.screen !== "rating"; // it stays off once the rating is sent
   });
-  for (const event of ["input", "pointerdown"]) {
-    slider.addEventListener(event, () => {
-      slider.classList.add("touched");
-      button.disabled = document.body.dataset.screen !== "rating";
-    });
-  }
-  const labels = ["low", "middle", "high"].map((end) => element("span", {}, say(`${scale}_${end}`)));
-  const scaled = element("div", { className: "scale" }, slider, element("div", {}, ...labels), element("p", { id: "hint" }, say("move_slider")));
-  show("rating", question, cards([card - 1]), [scaled], [button]);
+  show("rating", {
+    prompt: question,
+    stage: cardPictures([card - 1]),
+    feedback: [labelledScale(slider, scale)],
+    controls: [button],
+  });
   slider.focus({ focusVisible: false });
-  await choice([button], ["Enter"]);
-  document.body.dataset.screen = "saving";
-  return (await ask("rating", { block, card, scale, value: slider.value / 100 })).step;
+  await waitForChoice([button], CONTINUE_KEYS);
+
+  setScreen("saving");
+  const reply = await send("rating", { block, card, scale, value: ratingOf(slider) }, text("waiting"));
+  return reply.step;
 }
 
-async function run() {
-  let step, last;
-  ({ settings, positions, step } = await ask("state"));
-  Object.assign(document.documentElement, { lang: settings.language, dir: settings.direction });
-  document.title = say("title");
+/** The whole instruction comes again after every break, since a participant may not remember it. */
+function needsInstructions(step, previous) {
+  return previous?.kind !== "trial" || previous.phase !== step.phase;
+}
+
+async function runSession() {
+  const state = await loadState();
+  settings = state.settings;
+  positions = state.positions;
+  document.documentElement.lang = settings.language;
+  document.documentElement.dir = settings.direction;
+  document.title = text("title");
+
+  let previous = null;
+  let step = state.step;
   while (step.kind !== "finished") {
-    if (step.kind === "trial" && (last?.kind !== "trial" || last.phase !== step.phase)) {
-      // The whole instruction comes again after every break, since a participant may not remember it.
-      const text = say(step.phase === "test" ? "test_instructions" : step.outcome === null ? "instructions" : "paired_instructions");
-      await message(step.trial > 1 && step.phase !== "test" ? `${text}\n\n${say("resume")}` : text);
-    }
-    [last, step] = [step, await (step.kind === "trial" ? trial(step) : rating(step))];
+    const isTrial = step.kind === "trial";
+    if (isTrial && needsInstructions(step, previous)) await runInstructions(step);
+    previous = step;
+    step = await (isTrial ? runTrial(step) : runRating(step));
   }
-  show("finished", say("title"), [element("p", { dir: settings.direction }, say("finished"))], [], []);
+  showMessage("finished", text("finished"));
 }
 
-run();
+runSession();
