@@ -1,8 +1,12 @@
-"""The format of the SQLite file in which `cuelens serve` stores sessions, and how to read it."""
+"""The SQLite file in which `cuelens serve` stores sessions: its format, and how it is made, opened and read.
+
+It keeps SQLite's rollback journal, and not a write-ahead log, so that a copy of the one file holds every trial.
+"""
 
 import json
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -11,11 +15,13 @@ from cuelens.data.task import Task
 from cuelens.errors import InputError
 from cuelens.io.task_file import make_task
 
-SIGNATURE = b"SQLite format 3\0"
-APPLICATION_ID = 0x4355454C  # "CUEL"
+SIGNATURE = b"SQLite format 3\0"  # how every SQLite file starts
+APPLICATION_ID = 0x4355454C  # "CUEL", which tells our files from other programs'
 VERSION = 1
-SCHEMA = f"""
-BEGIN IMMEDIATE;
+_BUSY_SECONDS = 30  # how long to wait for another process, such as an analysis, to let go of the file
+_OWNER_ONLY = 0o600  # the file holds patients' data and their links
+
+_SCHEMA = f"""
 CREATE TABLE study (task TEXT NOT NULL);  -- the task's settings, as JSON
 CREATE TABLE sessions (
     id INTEGER PRIMARY KEY,
@@ -49,33 +55,88 @@ CREATE TABLE ratings (  -- NULL until they are given
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 """
-_QUERIES = {
-    "trials": """SELECT participant, session, "group", trial, pattern, outcome, response, rt, phase
-        FROM sessions JOIN trials ON id = session_id WHERE done ORDER BY id, trial""",
-    "ratings": """SELECT participant, session, block, trial, card, probability, importance
-        FROM sessions JOIN ratings ON id = session_id WHERE probability IS NOT NULL ORDER BY id, block, card""",
-}
+_ANSWERED_TRIALS = """
+    SELECT participant, session, "group", trial, pattern, outcome, response, rt, phase
+    FROM sessions JOIN trials ON id = session_id
+    WHERE done
+    ORDER BY id, trial
+"""
+_GIVEN_RATINGS = """
+    SELECT participant, session, block, trial, card, probability, importance
+    FROM sessions JOIN ratings ON id = session_id
+    WHERE probability IS NOT NULL
+    ORDER BY id, block, card
+"""
+
+
+def create_database(path: Path, task: Task) -> None:
+    """Make a database without sessions, for `task`. If that is interrupted, the file is left empty."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(mode=_OWNER_ONLY)
+    with _connect(path) as connection:
+        # `executescript` commits any open transaction first, so the script must begin its own.
+        connection.executescript("BEGIN IMMEDIATE;" + _SCHEMA)
+        connection.execute("INSERT INTO study (task) VALUES (?)", [json.dumps(task.settings())])
+        connection.execute("COMMIT")
+
+
+@contextmanager
+def transaction(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection that alone may write. Its changes are on the disk when the block ends, or undone if that raises."""
+    with _connect(path) as connection:
+        connection.row_factory = sqlite3.Row
+        connection.execute("PRAGMA synchronous = EXTRA")  # a commit survives a power cut
+        connection.execute("BEGIN IMMEDIATE")
+        yield connection
+        connection.execute("COMMIT")
 
 
 def stored_task(connection: sqlite3.Connection, path: Path) -> Task:
-    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+    """The task that a database was made for.
+
+    Args:
+        connection: An open connection to it.
+        path: Its path, for messages.
+
+    Raises:
+        InputError: If the file is another program's, or in a newer format.
+    """
+    (application_id,) = connection.execute("PRAGMA application_id").fetchone()
+    if application_id != APPLICATION_ID:
         raise InputError(f"{path}: is not a database that cuelens made. Choose another file.")
-    if connection.execute("PRAGMA user_version").fetchone()[0] > VERSION:
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version > VERSION:
         raise InputError(f"{path}: was written by a newer cuelens. Upgrade cuelens to open it.")
-    return make_task(json.loads(connection.execute("SELECT task FROM study").fetchone()[0]))
+    (settings,) = connection.execute("SELECT task FROM study").fetchone()
+    return make_task(json.loads(settings))
 
 
 def read_database(path: Path) -> tuple[Task, dict[str, pd.DataFrame]]:
-    """One consistent snapshot, even while a session is running."""
+    """Everything that has been answered, as one consistent snapshot even while a session is running.
+
+    Returns:
+        The task, and the tables "trials" (with a column of "0" and "1" for each card) and "ratings".
+
+    Raises:
+        InputError: If the file cannot be read, or holds no answer yet.
+    """
     try:
-        with closing(sqlite3.connect(path, timeout=30)) as connection:
-            connection.execute("BEGIN")
+        with _connect(path) as connection:
+            connection.execute("BEGIN")  # so that no answer is stored between the queries
             task = stored_task(connection, path)
-            tables = {name: pd.read_sql(query, connection) for name, query in _QUERIES.items()}
+            trials = pd.read_sql(_ANSWERED_TRIALS, connection)
+            ratings = pd.read_sql(_GIVEN_RATINGS, connection)
     except (sqlite3.Error, pd.errors.DatabaseError) as error:
         raise InputError(f"{path}: cannot be read ({error}). Use a backup of it.") from None
-    if tables["trials"].empty:
+    if trials.empty:
         raise InputError(f"{path}: no trial has been answered yet. Run a session first.")
-    bits = tables["trials"].pop("pattern")
-    tables["trials"] = tables["trials"].assign(**{name: bits.str[card] for card, name in enumerate(task.card_columns)})
-    return task, tables
+
+    patterns = trials.pop("pattern")
+    for card, column in enumerate(task.card_columns):
+        trials[column] = patterns.str[card]
+    return task, {"trials": trials, "ratings": ratings}
+
+
+def _connect(path: Path) -> closing[sqlite3.Connection]:
+    """A connection that begins no transaction by itself. Closing it undoes one that was not committed."""
+    return closing(sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None))

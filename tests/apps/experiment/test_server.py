@@ -89,7 +89,7 @@ def test_without_the_secret_or_the_link_nothing_is_read_or_written(server):
         *(answer(server, link, *bad) for bad in [(1, 2), (1, None), (1, True), ("1", 0), (10**30, 0)]),
         http.post(link + "rating", json={"block": 1, "card": 1, "scale": "rt = 1; --", "value": 0.5}),
     ]
-    assert [reply.status_code for reply in refused] == [403, 404, 403, 403, 415, 413, *[400] * 7]
+    assert [reply.status_code for reply in refused] == [403, 404, 403, 400, 415, 413, *[400] * 7]
     assert server.database.read_bytes() == before and b"127.0.0.1" not in before
     assert "access-control-allow-origin" not in http.get(link + "state").headers
 

@@ -1,217 +1,188 @@
 """The sessions of a running study. Every call is one transaction, on the disk before it returns.
 
 The file is the only state: what comes next is always worked out from it, so a restart or a second tab changes nothing.
-It keeps SQLite's rollback journal, and not a write-ahead log, so that a copy of the one file holds every trial.
 """
 
-import json
-import re
-import secrets
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
-import numpy as np
-
+from cuelens.apps.experiment.enrolment import enrol
 from cuelens.apps.experiment.settings import Settings
+from cuelens.apps.experiment.steps import (
+    RatingStep,
+    Step,
+    TrialStep,
+    next_step,
+    outcome_number,
+    plan_ratings,
+    plan_trials,
+)
 from cuelens.data.study import Study
 from cuelens.data.task import Task
-from cuelens.data.tidy import ONE_GROUP
 from cuelens.errors import InputError, check_count, check_number
 from cuelens.io import database
-from cuelens.io.reading.cells import BLANKS, id_key, key
 from cuelens.io.reading.read import read
+from cuelens.io.session_tables import SCALES, SessionRow, SessionTables
 from cuelens.io.task_file import load_task
-from cuelens.planning.schedule import deal_trials, latin_row
 
-SCALES = ("probability", "importance")
+_LONGEST_RT = 1e10  # milliseconds, or months: a page that was left open must still be able to go on
+_RT_DECIMALS = 1  # browsers round their clocks to 0.1 ms or more
 
 
 class UnknownSession(LookupError):
-    pass
+    """No session has the token in a link."""
 
 
 class Store:
+    """A study's database, with the rules for what may be stored in it.
+
+    Arguments typed `object` come straight from a request, and are checked here. A method that takes a `token`
+    raises `UnknownSession` if no session has it.
+
+    Attributes:
+        path: The database's file.
+        task: The task that the file was made for.
+        settings: How that task is run.
+    """
+
     def __init__(self, path: Path, task: Task | None = None) -> None:
-        """Open the file, or make it for `task`. A file keeps the task that it was made for."""
-        self.path, self._lock = path, Lock()
-        try:
-            if not path.exists() or path.stat().st_size == 0:
-                self._create(task or load_task())
-            with self._transaction() as connection:
-                self.task = database.stored_task(connection, path)
-        except (OSError, sqlite3.Error) as error:
-            raise InputError(f"{path}: cannot be used as a database ({error}). Choose another file.") from None
-        if task is not None and task.settings() != self.task.settings():
-            raise InputError(
-                f"{path}: holds a study with other settings. Leave out --task to go on with it, or choose another file."
-            )
+        """Open a database, or make it.
+
+        Args:
+            path: The file.
+            task: The task to run. None is the file's own or, for a new file, the weather task.
+
+        Raises:
+            InputError: If the file cannot be used, or was made for another task.
+        """
+        self.path = path
+        self._lock = Lock()  # threads queue here, which is quicker than SQLite's sleeping and retrying
+        self.task = _open_or_create(path, task)
         self.settings = Settings.of(self.task)
 
-    def _create(self, task: Task) -> None:
-        _deal(task, Settings.of(task))  # settings that cannot work are refused before there is a file
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.path.touch(mode=0o600)
-        with closing(sqlite3.connect(self.path, isolation_level=None)) as connection:
-            connection.executescript(database.SCHEMA)
-            connection.execute("INSERT INTO study VALUES (?)", [json.dumps(task.settings())])
-            connection.execute("COMMIT")
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as connection:
-            connection.row_factory = sqlite3.Row
-            connection.execute("PRAGMA synchronous = EXTRA")
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
-            connection.execute("COMMIT")
-
-    def start(self, participant: Any, group: Any = "", session: Any = 1) -> str:
-        """Deal a new session, and return the token of its link."""
-        participant, group = (
-            _label("id", participant, r"[\w.-]{1,40}"),
-            _label("group", group or ONE_GROUP, r"[\w. -]{1,40}"),
-        )
-        session, token = check_count("The session", session, 1, 999), secrets.token_urlsafe(24)
-        trials, ratings = _deal(self.task, self.settings)
-        with self._transaction() as connection:
-            others = connection.execute("SELECT * FROM sessions").fetchall()
-            group = next((row["group"] for row in others if row["group"].casefold() == group.casefold()), group)
-            if group == ONE_GROUP and any(row["group"] != ONE_GROUP for row in others):
-                raise InputError("Other people in this study have a group. Give one.")
-            own = [row for row in others if id_key(row["participant"]) == id_key(participant)]
-            for row in own:
-                if row["session"] == session:
-                    raise InputError(
-                        f"{row['participant']} already has session {session}. Open it from the list, "
-                        "or give another session number."
-                    )
-                if (row["participant"], row["group"]) != (participant, group):
-                    raise InputError(
-                        f"This id is in use as {row['participant']}, in the group {row['group']}. "
-                        "Type both in that way."
-                    )
-            peers = len({row["participant"] for row in others if row["group"] == group})
-            positions = own[0]["positions"] if own else json.dumps(latin_row(peers, len(self.task.cards)).tolist())
-            number = connection.execute(
-                "INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)", [token, participant, session, group, positions]
-            ).lastrowid
-            connection.executemany(
-                "INSERT INTO trials VALUES (?, ?, ?, ?, ?, NULL, NULL, 0)", [(number, *row) for row in trials]
-            )
-            connection.executemany(
-                "INSERT INTO ratings VALUES (?, ?, ?, ?, NULL, NULL)", [(number, *row) for row in ratings]
-            )
-        return token
+    def start(self, participant: object, group: object = "", session: object = 1) -> str:
+        """Deal a new session, and return the token of its link. `enrol` describes the arguments."""
+        trials = plan_trials(self.task, self.settings)
+        ratings = plan_ratings(self.task, self.settings)
+        with self._tables() as tables:
+            new_session = enrol(participant, group, session, tables.sessions(), len(self.task.cards))
+            tables.add_session(new_session, trials, ratings)
+        return new_session.token
 
     def sessions(self) -> list[dict[str, Any]]:
-        query = """SELECT participant, session, "group", token, sum(done) AS done, count(*) AS trials,
-            (SELECT count(*) FROM ratings WHERE session_id = id AND importance IS NULL) AS ratings_left
-            FROM sessions JOIN trials ON id = session_id GROUP BY id ORDER BY id DESC"""
-        with self._transaction() as connection:
-            return [dict(row) for row in connection.execute(query)]
+        """The experimenter's list: each session and its progress, newest first."""
+        with self._tables() as tables:
+            return tables.progress()
 
     def study(self) -> Study:
+        """Everything that has been answered so far."""
         with self._lock:  # on POSIX, closing the file after reading it would release this process's locks on it
             return read(self.path)
 
     def state(self, token: str) -> dict[str, Any]:
-        with self._transaction() as connection:
-            session = _session(connection, token)
-            return {"positions": json.loads(session["positions"]), "step": self._step(connection, session)}
+        """What a page needs to start or resume: the cards' `positions`, and the next `step`."""
+        with self._tables() as tables:
+            session = _find_session(tables, token)
+            return {"positions": session.positions, "step": self._next_step(tables, session)}
 
-    def answer(self, token: str, trial: Any, response: Any, rt: Any) -> dict[str, Any]:
-        """Store the answer if this trial is next. `stored` says whether the file now holds this very answer."""
-        check_count("trial", trial)
-        word = None if response is None else self.task.outcomes[check_count("response", response, 0, 1)]
-        rt = None if rt is None else round(check_number("rt", rt, 0, 1e10), 1)
-        with self._transaction() as connection:
-            session = _session(connection, token)
-            step, where = self._step(connection, session), [session["id"], trial]
+    def answer(self, token: str, trial: object, response: object, rt: object) -> dict[str, Any]:
+        """Store an answer if its trial is next. A repeated request changes nothing.
+
+        Args:
+            token: The session's token.
+            trial: The trial's number, from 1.
+            response: The predicted outcome, 0 or 1. None if time ran out, or the trial was only watched.
+            rt: The reaction time in milliseconds, or None.
+
+        Returns:
+            `stored`, whether the file holds this very answer; if so, the `outcome` to show; and the next `step`.
+        """
+        trial = check_count("trial", trial)
+        predicted = None if response is None else self.task.outcomes[check_count("response", response, 0, 1)]
+        milliseconds = None if rt is None else round(check_number("rt", rt, 0, _LONGEST_RT), _RT_DECIMALS)
+
+        with self._tables() as tables:
+            session = _find_session(tables, token)
+            step = self._next_step(tables, session)
             if step["kind"] == "trial" and step["trial"] == trial:
-                watching = step["outcome"] is not None
-                if (word is not None) if watching else (word is None and not self.settings.time_limit):
-                    raise InputError("This trial takes no response." if watching else "This trial needs a response.")
-                connection.execute(
-                    "UPDATE trials SET response = ?, rt = ?, done = 1 WHERE session_id = ? AND trial = ?",
-                    [word, rt, *where],
-                )
-            row = connection.execute(
-                "SELECT * FROM trials WHERE session_id = ? AND trial = ? AND done", where
-            ).fetchone()
-            stored = row is not None and row["response"] == word
-            outcome = self._outcome(row["outcome"]) if stored else None
-            return {"stored": stored, "outcome": outcome, "step": self._step(connection, session)}
+                self._check_response(step, predicted)
+                tables.finish_trial(session, trial, predicted, milliseconds)
+                step = self._next_step(tables, session)
+            finished = tables.finished_trial(session, trial)
 
-    def rate(self, token: str, block: Any, card: Any, scale: Any, value: Any) -> dict[str, Any]:
-        where, value = [check_count("block", block), check_count("card", card)], check_number("value", value, 0, 1)
-        if scale not in SCALES:
+        if finished is None or finished.response != predicted:
+            return {"stored": False, "outcome": None, "step": step}
+        return {"stored": True, "outcome": outcome_number(self.task, finished.outcome), "step": step}
+
+    def rate(self, token: str, block: object, card: object, scale: object, value: object) -> dict[str, Any]:
+        """Store a rating if it is the one that is due. A repeated request changes nothing.
+
+        Args:
+            token: The session's token.
+            block: The block's number, from 1.
+            card: The card's number, from 1.
+            scale: "probability" or "importance".
+            value: The rating, from 0 to 1.
+
+        Returns:
+            `stored`, whether the file holds this very rating, and the next `step`.
+        """
+        block = check_count("block", block)
+        card = check_count("card", card)
+        value = check_number("value", value, 0, 1)
+        if not isinstance(scale, str) or scale not in SCALES:
             raise InputError(f"scale must be {' or '.join(SCALES)}.")
-        with self._transaction() as connection:
-            session, condition = _session(connection, token), "block = ? AND card = ? AND session_id = ?"
-            if self._step(connection, session) == {"kind": "rating", "block": block, "card": card, "scale": scale}:
-                connection.execute(f"UPDATE ratings SET {scale} = ? WHERE {condition}", [value, *where, session["id"]])
-            row = connection.execute(f"SELECT * FROM ratings WHERE {condition}", [*where, session["id"]]).fetchone()
-            return {"stored": row is not None and row[scale] == value, "step": self._step(connection, session)}
 
-    def _step(self, connection: sqlite3.Connection, session: sqlite3.Row) -> dict[str, Any]:
-        trial = connection.execute(
-            "SELECT * FROM trials WHERE session_id = ? AND NOT done ORDER BY trial", [session["id"]]
-        ).fetchone()
-        due = connection.execute(
-            "SELECT * FROM ratings WHERE session_id = ? AND importance IS NULL AND trial < ?",
-            [session["id"], trial["trial"] if trial else 2**31],
-        ).fetchall()
-        if due:  # all the probabilities and then all the importances, from left to right
-            positions = json.loads(session["positions"])
-            row = min(
-                due, key=lambda row: (row["block"], row["probability"] is not None, positions.index(row["card"] - 1))
-            )
-            return {
-                "kind": "rating",
-                "block": row["block"],
-                "card": row["card"],
-                "scale": SCALES[row["probability"] is not None],
-            }
-        if trial is None:
-            return {"kind": "finished"}
-        watching = self.settings.version == "paired_associate" and trial["phase"] == "learning"
-        shown = {
-            "cards": [int(bit) for bit in trial["pattern"]],
-            "outcome": self._outcome(trial["outcome"]) if watching else None,
-        }
-        return {"kind": "trial", "trial": trial["trial"], "phase": trial["phase"]} | shown
+        with self._tables() as tables:
+            session = _find_session(tables, token)
+            step = self._next_step(tables, session)
+            if step == RatingStep(kind="rating", block=block, card=card, scale=scale):
+                tables.set_rating(session, block, card, scale, value)
+                step = self._next_step(tables, session)
+            return {"stored": tables.rating(session, block, card, scale) == value, "step": step}
 
-    def _outcome(self, word: str | None) -> int | None:
-        return None if word is None else self.task.outcomes.index(word)
+    @contextmanager
+    def _tables(self) -> Iterator[SessionTables]:
+        """One transaction."""
+        with self._lock, database.transaction(self.path) as connection:
+            yield SessionTables(connection)
+
+    def _next_step(self, tables: SessionTables, session: SessionRow) -> Step:
+        return next_step(tables, session, self.task, self.settings)
+
+    def _check_response(self, step: TrialStep, predicted: str | None) -> None:
+        """A watched trial takes no response. Any other needs one, unless time can run out."""
+        is_watched = step["outcome"] is not None
+        if is_watched and predicted is not None:
+            raise InputError("This trial takes no response.")
+        if not is_watched and predicted is None and not self.settings.time_limit:
+            raise InputError("This trial needs a response.")
 
 
-def _session(connection: sqlite3.Connection, token: str) -> sqlite3.Row:
-    if (row := connection.execute("SELECT * FROM sessions WHERE token = ?", [token]).fetchone()) is None:
-        raise UnknownSession
-    return row
-
-
-def _label(what: str, text: Any, form: str) -> str:
-    if not isinstance(text, str) or not re.fullmatch(form, text.strip()):
+def _open_or_create(path: Path, task: Task | None) -> Task:
+    """The task of the database at `path`, which is made first if there is none."""
+    try:
+        if not path.exists() or path.stat().st_size == 0:
+            new_task = task or load_task()
+            plan_trials(new_task, Settings.of(new_task))  # settings that cannot work are refused before there is a file
+            database.create_database(path, new_task)
+        with database.transaction(path) as connection:
+            stored_task = database.stored_task(connection, path)
+    except (OSError, sqlite3.Error) as error:
+        raise InputError(f"{path}: cannot be used as a database ({error}). Choose another file.") from None
+    if task is not None and task.settings() != stored_task.settings():
         raise InputError(
-            f"The {what} must be a code of up to 40 letters, digits, dots or dashes. Do not use a person's name."
+            f"{path}: holds a study with other settings. Leave out --task to go on with it, or choose another file."
         )
-    if key(text.strip()) in BLANKS:
-        raise InputError(f"{text!r} would be read as a missing value. Choose another {what}.")
-    return text.strip()
+    return stored_task
 
 
-def _deal(task: Task, settings: Settings) -> tuple[list[tuple], list[tuple]]:
-    """A new session's rows of trials and of ratings."""
-    rng = np.random.default_rng(settings.seed if settings.order == "shared" else None)
-    learning, trials = settings.learning_trials(task), list[tuple]()
-    for phase, count in {"learning": learning, "test": settings.test_trials}.items():
-        for pattern, outcome in zip(*deal_trials(task, count, settings.outcomes == "exact", settings.repeats, rng)):
-            bits = "".join(map(str, task.patterns[pattern]))
-            trials.append((len(trials) + 1, phase, bits, task.outcomes[outcome] if phase == "learning" else None))
-    ends = [*range(task.block, learning, task.block), learning] * settings.ratings
-    return trials, [(block, trial, card + 1) for block, trial in enumerate(ends, 1) for card in range(len(task.cards))]
+def _find_session(tables: SessionTables, token: str) -> SessionRow:
+    session = tables.find_session(token)
+    if session is None:
+        raise UnknownSession
+    return session
