@@ -17,6 +17,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from cuelens import limits
 from cuelens.data.tidy import KEYS
 
 # Okabe and Ito's palette, which survives the common kinds of colour blindness.
@@ -36,7 +37,6 @@ MANY_POINTS = 1000  # past this, points are drawn as a picture, which keeps file
 _LONE_PANEL_WIDTH = 0.75 * WIDTH
 _LEGEND_HEIGHT = 0.3  # inches
 _MOST_TICK_INTERVALS = 5
-_MOST_GROUPS = 12
 _DODGE = 0.07  # blocks between neighbouring lines' error bars, so that none hides another
 
 _STYLE: Any = {  # Matplotlib's own type for this lists every setting, and differs between its versions
@@ -156,7 +156,7 @@ def legend(figure: Figure, entries: Mapping[str, Artist | BarContainer], columns
 
 def groups_in(table: pd.DataFrame) -> list[str]:
     """The groups to draw, in alphabetical order, so that each has the same style in every figure."""
-    return sorted(set(table["group"]))[:_MOST_GROUPS]
+    return sorted(set(table["group"]))[: limits.GROUPS]
 
 
 def line_with_intervals(panel: Axes, x: pd.Series, y: pd.Series, rows: pd.DataFrame, index: int) -> Line2D:
