@@ -102,4 +102,4 @@ def test_a_held_out_session_is_predicted_from_the_population_of_the_others(sampl
     training = VOTES * (folds != folds[:, None])
     forecast = held_out(sampler.engine, POPULATION, people.arrays, folds, training)
     expected = [likelihoods[fold] @ cell_masses(grid_mode(likelihoods, training[fold])) for fold in folds]
-    assert people.arrays.sum_by_session(np.log(forecast.chances)) == pytest.approx(np.log(expected), abs=0.02)
+    assert people.arrays.sum_by_session(np.log(forecast.p_response)) == pytest.approx(np.log(expected), abs=0.02)

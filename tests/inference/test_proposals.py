@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cuelens.inference.proposals import StudentT, effective_size, tempered
+from cuelens.inference.proposals import StudentT
+from cuelens.inference.weighted_samples import effective_size, tempered
 
 CENTRES = np.array([[0.0, 1.0], [-3.0, 2.0]])
 SCALES = np.array([[[1.0, 0.6], [0.6, 2.0]], [[0.3, -0.1], [-0.1, 0.05]]])

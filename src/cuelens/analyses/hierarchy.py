@@ -13,8 +13,9 @@ from cuelens.data.design import Design
 from cuelens.data.study import Study
 from cuelens.errors import InputError, NotEnoughData, listing
 from cuelens.inference.engine import Engine
-from cuelens.inference.hierarchical import Pooled, effective_size, pool, weighted_quantiles
+from cuelens.inference.hierarchical import Pooled, pool
 from cuelens.inference.population import Population
+from cuelens.inference.weighted_samples import effective_size, weighted_quantiles
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner
 
@@ -107,7 +108,7 @@ def fit_hierarchical(study: Study, learner: str | Learner = "delta", **parameter
 
 
 def _session_estimates(population: Population, posterior: Pooled) -> pd.DataFrame:
-    values = population.values(posterior.places)  # sessions × points × parameters
+    values = population.values(posterior.fractions)  # sessions × points × parameters
     columns = {}
     for name, parameter in zip(population.names, population.free):
         points = values[..., parameter]

@@ -150,7 +150,7 @@ class Validation(Result):
     @cached_property
     def _p_response(self) -> dict[str, np.ndarray]:
         coin = np.full(len(self.design.study.trials), 0.5)
-        return {learner.name: forecast.chances for learner, forecast in self.forecasts.items()} | {CHANCE: coin}
+        return {learner.name: forecast.p_response for learner, forecast in self.forecasts.items()} | {CHANCE: coin}
 
     @cached_property
     def _evidence(self) -> pd.DataFrame:
@@ -225,7 +225,7 @@ def cross_validate(
         scaling = "individual" if learner.scalable else 1.0
         population = Population(learner, (*("individual" for _ in learner.parameters), scaling))
         forecasts[learner] = held_out(engine, population, study.arrays, fold, training_weights)
-        if np.isnan(forecasts[learner].chances[study.arrays.answered]).any():
+        if np.isnan(forecasts[learner].p_response[study.arrays.answered]).any():
             raise InputError(f"The learner {learner.name!r} predicted NaN. Check its functions and its bounds.")
     if not forecasts:
         raise NotEnoughData(f"There is no model to validate. {' '.join(notes)}")

@@ -39,11 +39,11 @@ class Forecast(NamedTuple):
     """One learner's held-out predictions.
 
     Attributes:
-        chances: For each trial, the probability of the response that was given.
+        p_response: For each trial, the probability of the response that was given.
         points: Folds × points × parameters: an equally weighted sample of each fold's population.
     """
 
-    chances: np.ndarray
+    p_response: np.ndarray
     points: np.ndarray
 
 

@@ -21,9 +21,8 @@ from cuelens.inference.engine import Engine
 from cuelens.inference.global_search import sobol
 from cuelens.inference.importance_sampling import Points, Sample, Sampler
 from cuelens.inference.population import Population, log_density, quantiles, widened_mixture
-from cuelens.inference.proposals import StudentT, effective_size, tempered
-
-__all__ = ["Pooled", "effective_size", "pool", "weighted_quantiles"]
+from cuelens.inference.proposals import StudentT
+from cuelens.inference.weighted_samples import tempered
 
 # Points for each session. Sobol points are balanced only in powers of two.
 _POINTS_FOR_ONE_PARAMETER = 512
@@ -54,13 +53,13 @@ class Pooled(NamedTuple):
     Attributes:
         populations: Draws × 2k hyperparameters.
         population_weights: The weight of each draw. They sum to 1.
-        places: Sessions × points × k fractions of each free parameter's range.
+        fractions: Sessions × points × k: each value as a fraction of its parameter's range.
         weights: Sessions × points. Each row sums to 1.
     """
 
     populations: np.ndarray
     population_weights: np.ndarray
-    places: np.ndarray
+    fractions: np.ndarray
     weights: np.ndarray
 
 
@@ -145,16 +144,3 @@ def _next_points(sample: Sample, draws: np.ndarray, weights: np.ndarray) -> Poin
         log_density(broad_population, fractions),
     )
     return Points(fractions, log_proposal)
-
-
-def weighted_quantiles(values: np.ndarray, weights: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """The quantiles of a weighted sample, interpolated with each value at the middle of its weight.
-
-    Args:
-        values: One for each point.
-        weights: One for each point. They sum to 1.
-        levels: The cumulative probabilities wanted.
-    """
-    order = np.argsort(values)
-    midpoints = np.cumsum(weights[order]) - weights[order] / 2
-    return np.interp(levels, midpoints, values[order])

@@ -11,10 +11,6 @@ from cuelens.inference.global_search import sobol
 _DEGREES_OF_FREEDOM = 5  # a proposal needs heavier tails than its target, or a stray point takes all the weight
 _JITTER = 1e-6  # added to each variance, so that a covariance can be factorised even if its points coincide
 
-_POINTS_PER_DIMENSION = 8  # effective points that give a usable covariance
-_TEMPERING_POWER = 0.7  # a gentle step, so that weights are flattened little more than they need to be
-_MOST_TEMPERINGS = 12  # by then the power is 0.014, and the weights are all but equal
-
 
 @dataclass(frozen=True)
 class StudentT:
@@ -67,26 +63,3 @@ def _standard_points(n_points: int, dimensions: int) -> np.ndarray:
     normals = special.ndtri(levels[:, :-1])
     chi_squares = special.chdtri(_DEGREES_OF_FREEDOM, levels[:, -1:])
     return normals / np.sqrt(chi_squares / _DEGREES_OF_FREEDOM)
-
-
-def effective_size(weights: np.ndarray) -> np.ndarray:
-    """How many equally weighted points a sample is worth (Kish's formula). The last axis of `weights` sums to 1."""
-    return 1 / (weights**2).sum(axis=-1)
-
-
-def tempered(weights: np.ndarray, dimensions: int) -> np.ndarray:
-    """Flatten any sample's weights that rest on too few points to give a covariance.
-
-    Fitted to one or two heavy points, the next proposal would collapse onto them and never recover.
-
-    Args:
-        weights: Points, or samples × points. The last axis sums to 1.
-        dimensions: Of each point.
-    """
-    for _ in range(_MOST_TEMPERINGS):
-        too_few = effective_size(weights) < _POINTS_PER_DIMENSION * dimensions
-        if not too_few.any():
-            break
-        weights = np.where(too_few[..., None], weights**_TEMPERING_POWER, weights)
-        weights /= weights.sum(axis=-1, keepdims=True)
-    return weights
