@@ -1,11 +1,17 @@
 """`python -m benchmarks [peers] [commands] [functions] [accuracy]` prints the tables of docs/benchmarks.md."""
 
-import sys
+import argparse
 
 from benchmarks import accuracy, commands, functions, peers
 
 PARTS = {"peers": peers, "commands": commands, "functions": functions, "accuracy": accuracy}
 
-for name in sys.argv[1:] or PARTS:
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("parts", nargs="*", help="by default, all of them")
+names = parser.parse_args().parts or list(PARTS)
+for name in names:
+    if name not in PARTS:
+        parser.error(f"there is no part {name!r}. Choose from: {', '.join(PARTS)}.")
+for name in names:
     print(f"\n## {name}\n", flush=True)
     PARTS[name].run()

@@ -1,89 +1,98 @@
 """How often the answers are right, in simulations whose truth is known, and on the amnesia study."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 import cuelens as cl
-from benchmarks.measure import AMNESIA, header, row
+from benchmarks.measure import print_table
+from benchmarks.studies import amnesia_study
 from cuelens.inference import strategy_chain
 from cuelens.models.catalogue import LEARNERS
 from cuelens.models.strategies import derive_strategies
+from cuelens.planning.strategy_recovery import USUAL_ERRORS
 from cuelens.planning.switch_recovery import switching_series
 
+SWITCHING_SERIES = 60_000
+PEOPLE_PER_MODEL = 200
+POOLED_STUDIES = 300
+_POOLED_GROUP_SIZE = 12
+_SERIES_TRIALS = 96  # as in Meeter et al.'s simulation
+_DETECTED = 0.95  # the share of switches that they report to have detected
 
-def show(table):
-    header(*table)
-    for cells in table.round(3).itertuples(index=False):
-        row(*cells)
-    print()
+
+def run() -> None:
+    if amnesia := amnesia_study():
+        validation = cl.cross_validate(amnesia)
+        print_table(validation.models[["model", "log_loss", "best_for", "protected_exceedance"]])
+        print_table(validation.people["verdict"].value_counts().reset_index())
+    print_table(cl.monte_carlo(seed=1).switches[["method", "detected", "false_alarms", "within_2", "within_5"]])
+    print(f"False alarms where p_switch detects {_DETECTED:.0%}: {false_alarms_of_exact_inference():.1%}\n")
+    print_table(cl.recover("delta", PEOPLE_PER_MODEL, models=LEARNERS, seed=1).verdicts)
+    print_table(pooling())
 
 
-def false_alarms_at_95_percent_detection():
+def false_alarms_of_exact_inference() -> float:
+    """The share of steady series whose P(a switch) passes the threshold that detects 95% of real switches."""
     task = cl.load_task()
-    answers, (arrays, at, _) = (
-        derive_strategies(task).answers,
-        switching_series(task, 96, 0.025, 60_000, np.random.default_rng(1)),
+    answers = derive_strategies(task).answers
+    series = switching_series(task, _SERIES_TRIALS, USUAL_ERRORS, SWITCHING_SERIES, np.random.default_rng(1))
+    arrays = series.arrays
+    chain = strategy_chain.estimate(
+        arrays, answers, strategy_chain.first_guess(arrays, answers), [np.zeros(arrays.n_sessions, int)] * 3
     )
-    one_group = strategy_chain.Sharing.within(np.zeros(arrays.n_sessions, int))
-    chain = strategy_chain.estimate(arrays, answers, strategy_chain.first_guess(arrays, answers), one_group)
-    p = strategy_chain.smooth(arrays, answers, chain).p_switch
-    return np.mean(p[at == 0] >= np.quantile(p[at > 0], 0.05))
+    p_switch = 1 - strategy_chain.smooth(arrays, answers, chain)[0][:, strategy_chain.NO_SWITCH]
+    threshold = np.quantile(p_switch[series.has_switch], 1 - _DETECTED)
+    return np.mean(p_switch[~series.has_switch] >= threshold)
 
 
-def pooling(studies=300):
-    """Two groups of 12, with populations that differ from study to study and owe nothing to the priors."""
-    rng, rows = np.random.default_rng(2), []
-    for seed in range(studies):
-        groups = {
-            group: {
-                "rate": (mean := rng.uniform(0.1, 0.5), mean * rng.uniform(0.3, 0.9)),
-                "scaling": (rng.uniform(0.7, 1.8), rng.uniform(0.2, 0.6)),
-            }
-            for group in "ab"
+def pooling() -> pd.DataFrame:
+    """The coverage of 95% intervals and the error of estimates, with pooling and without, over many small studies."""
+    rng = np.random.default_rng(2)
+    rows = []
+    for seed in range(POOLED_STUDIES):
+        groups = {"a": _random_population(rng), "b": _random_population(rng)}
+        rows.extend(_grade_study(groups, seed))
+    table = pd.DataFrame(rows).groupby(["parameter", "estimate"], sort=False).mean().reset_index()
+    table["rmse"] = np.sqrt(table.pop("squared_error"))
+    return table
+
+
+def _random_population(rng: np.random.Generator) -> dict[str, tuple[float, float]]:
+    """Plausible means and SDs, which differ from study to study and owe nothing to the priors."""
+    mean_rate = rng.uniform(0.1, 0.5)
+    return {
+        "rate": (mean_rate, mean_rate * rng.uniform(0.3, 0.9)),
+        "scaling": (rng.uniform(0.7, 1.8), rng.uniform(0.2, 0.6)),
+    }
+
+
+def _grade_study(groups: dict[str, dict[str, tuple[float, float]]], seed: int) -> Iterator[dict[str, object]]:
+    """Simulate and fit one study of two groups. There is a row for each parameter and each kind of estimate."""
+    study = cl.simulate("delta", _POOLED_GROUP_SIZE, groups=groups, seed=seed)
+    pooled = cl.fit_hierarchical(study, scaling="individual")
+    alone = cl.fit(study, scaling="individual", intervals=True)
+    for name in ("rate", "scaling"):
+        true_values = study.truth[name].to_numpy()
+        true_means = np.array([population[name][0] for population in groups.values()])
+        person_columns = [name, f"{name}_low", f"{name}_high"]
+        means = pooled.groups[pooled.groups["parameter"] == name]
+        difference = pooled.differences[pooled.differences["parameter"] == name]
+        grades = {
+            "a person, pooled": _grade(pooled.estimates[person_columns], true_values),
+            "a person, alone": _grade(alone.estimates[person_columns], true_values),
+            "a group's mean": _grade(means[["mean", "low", "high"]], true_means),
+            "their difference": _grade(difference[["difference", "low", "high"]], true_means[0] - true_means[1]),
         }
-        study = cl.simulate("delta", 12, groups=groups, seed=seed)
-        pooled, single = (
-            cl.fit_hierarchical(study, scaling="individual"),
-            cl.fit(study, scaling="individual", intervals=True),
-        )
-        for name in ("rate", "scaling"):
-            truth, means = study.truth[name], np.array([own[name][0] for own in groups.values()])
-            for method, table in {"a person, pooled": pooled.estimates, "a person, alone": single.estimates}.items():
-                rows.append(
-                    (
-                        name,
-                        method,
-                        truth.between(table[f"{name}_low"], table[f"{name}_high"]).mean(),
-                        ((table[name] - truth) ** 2).mean(),
-                    )
-                )
-            for method, table, column, true in [
-                ("a group's mean", pooled.groups, "mean", means),
-                ("their difference", pooled.differences, "difference", means[0] - means[1]),
-            ]:
-                own = table[table["parameter"] == name]
-                rows.append(
-                    (
-                        name,
-                        method,
-                        ((own["low"] <= true) & (true <= own["high"])).mean(),
-                        ((own[column] - true) ** 2).mean(),
-                    )
-                )
-    table = (
-        pd.DataFrame(rows, columns=["parameter", "estimate", "coverage", "rmse"])
-        .groupby(["parameter", "estimate"], sort=False)
-        .mean()
-    )
-    return table.assign(rmse=np.sqrt(table["rmse"])).reset_index()
+        for estimate, grade in grades.items():
+            yield {"parameter": name, "estimate": estimate, **grade}
 
 
-def run():
-    if AMNESIA.exists():
-        found = cl.cross_validate(cl.read(AMNESIA))
-        show(found.models[["model", "log_loss", "best_for", "protected_exceedance"]])
-        show(found.people["verdict"].value_counts().reset_index())
-    show(cl.monte_carlo(seed=1).switches[["method", "detected", "false_alarms", "within_2", "within_5"]])
-    print(f"False alarms where p_switch detects 95%: {false_alarms_at_95_percent_detection():.1%}\n")
-    show(cl.recover("delta", 200, models=LEARNERS, seed=1).verdicts)
-    show(pooling())
+def _grade(estimates: pd.DataFrame, truth: np.ndarray | float) -> dict[str, float]:
+    """How well estimates meet the truth. Their columns are the estimate and the two ends of its interval."""
+    estimate, low, high = estimates.to_numpy().T
+    return {
+        "coverage": np.mean((low <= truth) & (truth <= high)),
+        "squared_error": np.mean((estimate - truth) ** 2),
+    }

@@ -1,193 +1,155 @@
-"""cuelens against what a capable researcher would otherwise write. Each peer starts from ready-made arrays."""
+"""cuelens against what a capable researcher would otherwise write, which is in `baselines`."""
 
 import tempfile
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numba
 import numpy as np
 import pandas as pd
-from hmmlearn.base import BaseHMM
-from scipy import optimize, stats
 
 import cuelens as cl
-from benchmarks.measure import GROUPS, header, process, race, row
-from cuelens.models.strategies import derive_strategies
+from benchmarks import baselines
+from benchmarks.baselines import delta_nll
+from benchmarks.measure import Work, fresh_python, print_header, print_row, race
+from benchmarks.studies import GROUP_SIZES, GROUPS
+from cuelens.models.strategies import CONSISTENCY
 
-TASK = cl.load_task()
-CHANCES = derive_strategies(TASK).p_second(0.95)
-
-
-@numba.njit(fastmath=True)
-def delta_nll(values, cards, outcomes, responses):
-    weights, total = np.zeros(4), 0.0
-    scaling = values[1] if len(values) > 1 else 1.0
-    for t in range(len(cards)):
-        odds = 0.0
-        for card in range(4):
-            odds += weights[card] * cards[t, card]
-        total += np.log1p(np.exp(min(scaling * odds * (1 - 2 * responses[t]), 700.0)))
-        step = values[0] * (outcomes[t] - 1 / (1 + np.exp(-odds)))
-        for card in range(4):
-            weights[card] += step * cards[t, card]
-    return total
+FITTED_PEOPLE = 500
+ROLLING_PEOPLE = 5
+POWER_RUNS = 1000
+SWITCHING_SESSIONS = 2000
+READ_PEOPLE = 10_000
+_SWITCH_RATE = 0.02
+_MISSED_OPTIMUM = 0.01  # a search that ends this far above the best −log L has missed it
 
 
-@numba.njit(fastmath=True)
-def delta_play(rate, cards, outcomes, draws):
-    weights, responses = np.zeros(4), np.empty(len(cards))
-    for t in range(len(cards)):
-        odds = 0.0
-        for card in range(4):
-            odds += weights[card] * cards[t, card]
-        chance = 1 / (1 + np.exp(-odds))
-        responses[t] = draws[t] < chance
-        for card in range(4):
-            weights[card] += rate * (outcomes[t] - chance) * cards[t, card]
-    return responses
+class Contest(NamedTuple):
+    """One job, done both ways."""
+
+    job: str
+    peer: str
+    ours: Work
+    theirs: Work
+    rounds: int = 6
 
 
-def arrays(study):
-    arrays = study.arrays
-    shape = (arrays.n_sessions, -1)
-    return TASK.patterns[arrays.pattern].reshape(*shape, 4).astype(float), *(
-        each.reshape(shape).astype(float) for each in arrays[3:]
+def run() -> None:
+    learners = cl.simulate("delta", FITTED_PEOPLE, rate=(0.2, 0.15), scaling=(1.2, 0.5), seed=21)
+    with tempfile.TemporaryDirectory() as folder:
+        large_file = Path(folder, "large.csv")
+        file_size = _write_large_file(large_file)
+        print_header("job", "peer", "cuelens, s", "peer, s", "times as fast")
+        for contest in _contests(learners, large_file, file_size):
+            ours, theirs = race(contest.ours, contest.theirs, rounds=contest.rounds)
+            print_row(contest.job, contest.peer, ours, theirs, theirs / ours)
+        print()
+        _print_fresh_processes(large_file, file_size)
+    _print_quality_of_fits(learners)
+
+
+def _write_large_file(path: Path) -> str:
+    """Write a tidy CSV file, and say how large it is."""
+    trials = cl.simulate("delta", READ_PEOPLE, missed=0.02).trials
+    trials.to_csv(path, index=False)
+    return f"{len(trials) / 1e6:g} million rows"
+
+
+def _contests(learners: cl.Study, large_file: Path, file_size: str) -> Iterator[Contest]:
+    sessions = baselines.sessions_of(learners)
+    yield Contest(
+        f"fit rate and scaling, {FITTED_PEOPLE:,} people",
+        "numba and L-BFGS-B, one start",
+        lambda: cl.fit(learners, "delta", rate="individual", scaling="individual"),
+        lambda: [baselines.fit_rate_and_scaling(session) for session in sessions],
     )
-
-
-def lbfgs(session, start, bounds):
-    return optimize.minimize(delta_nll, start, args=session, method="L-BFGS-B", bounds=bounds)
-
-
-def window_strategies(patterns, responses):
-    fits = np.log(2 * np.where(responses == 1, CHANCES[:, patterns], 1 - CHANCES[:, patterns]))
-    totals = np.lib.stride_tricks.sliding_window_view(fits, 24, axis=-1)[..., ::12, :].sum(axis=-1)
-    return np.where(totals.max(axis=0) > 1, totals.argmax(axis=0), 0)
-
-
-def power_loop(runs):
-    rng, deck, rejections = np.random.default_rng(0), np.repeat(np.arange(14), TASK.frequencies), 0
-    for _ in range(runs):
-        measures = []
-        for (mean, sd), size in zip((own["rate"] for own in GROUPS.values()), (9, 16)):
-            total = mean * (2 - mean) / sd**2 - 1
-            for rate in 2 * rng.beta(mean / 2 * total, (1 - mean / 2) * total, size):
-                patterns = rng.permutation(deck)
-                cards, chance = TASK.patterns[patterns].astype(float), TASK.probabilities[patterns]
-                outcomes = (rng.random(200) < chance).astype(float)
-                responses = delta_play(rate, cards, outcomes, rng.random(200))
-                best = window_strategies(patterns, responses)
-                switches = np.count_nonzero(np.diff(best[1:][best[1:] == best[:-1]], prepend=0))
-                fitted = lbfgs((cards, outcomes, responses), [0.2], [(0, 2)]).x[0]
-                measures.append((np.where(responses == 1, chance, 1 - chance).mean(), fitted, switches))
-        first, second = np.split(np.array(measures), [9])
-        p = [
-            *stats.ttest_ind(first[:, ::2], second[:, ::2], equal_var=False).pvalue,
-            stats.mannwhitneyu(first[:, 1], second[:, 1]).pvalue,
-        ]
-        rejections += np.array(p) < 0.05
-    return rejections / runs
-
-
-class Strategies(BaseHMM):
-    def _compute_likelihood(self, symbols):
-        return self.table[symbols[:, 0]]
-
-
-def contests(folder):
-    study = cl.simulate("delta", 500, rate=(0.2, 0.15), scaling=(1.2, 0.5), seed=21)
-    sessions = list(zip(*arrays(study)))
-    yield (
-        "fit rate and scaling, 500 people", "numba and L-BFGS-B, one start",
-        lambda: cl.fit(study, "delta", rate="individual", scaling="individual"),
-        lambda: [lbfgs(session, [0.2, 1.0], [(0, 2), (0, 20)]) for session in sessions],
-    )  # fmt: skip
-    yield (
-        "power, 1,000 studies of 25",
+    yield Contest(
+        _power_job(POWER_RUNS),
         "a numba and SciPy loop",
-        lambda: cl.power(groups=GROUPS, sizes=[(9, 16)]),
-        lambda: power_loop(1000),
+        lambda: cl.power(groups=GROUPS, sizes=[GROUP_SIZES], runs=POWER_RUNS),
+        lambda: baselines.power(POWER_RUNS),
+        rounds=2,  # the peer is slow
     )
-
-    large = cl.simulate("switching", 2000, seed=22)
-    arrays, model = large.arrays, Strategies(11, implementation="scaling")
-    model.table, model.startprob_ = np.stack([1 - CHANCES.T, CHANCES.T], axis=1).reshape(-1, 11), np.full(11, 1 / 11)
-    model.transmat_, symbols = 0.002 + 0.978 * np.eye(11), (2 * arrays.pattern + arrays.response)[:, None]
-    works = (
-        lambda: cl.find_switches(large, consistency=0.95, switch_rate=0.02).posterior,
-        lambda: model.predict_proba(symbols, arrays.lengths),
-    )
-    np.testing.assert_allclose(works[0](), works[1](), atol=1e-9)
-    yield "find_switches, 2,000 sessions", "hmmlearn's predict_proba", *works
-    yield (
-        "classify, 2,000 sessions",
-        "NumPy",
-        lambda: cl.classify(large).windows,
-        lambda: window_strategies(arrays.pattern.reshape(2000, -1), arrays.response.reshape(2000, -1)),
-    )
-
-    def pandas_scores(table=large.trials):
-        chance, rain = TASK.probabilities[arrays.pattern], table["response"] == "rain"
-        columns = {
-            "score": np.where(rain, chance, 1 - chance),
-            "optimal": rain == (chance > 0.5),
-            "correct": table["response"] == table["outcome"],
-        }
-        return pd.DataFrame(columns).groupby([table["participant"], (table["trial"] - 1) // 50]).mean()
-
-    yield "score, 2,000 sessions", "pandas", lambda: cl.score(large).blocks, pandas_scores
-
-    def scipy_rolling(cards, _, responses):
-        for stop in range(50, 201):
-            x = cards[stop - 50 : stop] * (2 * responses[stop - 50 : stop, None] - 1)
-            optimize.minimize(
-                lambda w, x=x: (np.logaddexp(0, -x @ w).sum() + w @ w / 8, w / 4 - x.T @ (1 / (1 + np.exp(x @ w)))),
-                np.zeros(4),
-                jac=True,
-            )
-
-    few = study.select(study.participants["participant"][:5])
-    yield (
-        "rolling regression, 5 people",
+    yield from _contests_on_switchers(cl.simulate("switching", SWITCHING_SESSIONS, seed=22))
+    few = learners.select(learners.participants["participant"][:ROLLING_PEOPLE])
+    yield Contest(
+        f"rolling regression, {ROLLING_PEOPLE} people",
         "SciPy's BFGS",
         lambda: cl.rolling_regression(few),
-        lambda: [scipy_rolling(*each) for each in sessions[:5]],
+        lambda: [baselines.rolling_regression(session) for session in sessions[:ROLLING_PEOPLE]],
+    )
+    yield Contest(
+        f"read and validate {file_size}",
+        "pandas.read_csv alone",
+        lambda: cl.read(large_file),
+        lambda: pd.read_csv(large_file),
     )
 
-    cl.simulate("delta", 10_000, groups={"all": {}}, missed=0.02).trials.to_csv(
-        path := folder / "large.csv", index=False
+
+def _contests_on_switchers(study: cl.Study) -> Iterator[Contest]:
+    arrays = study.arrays
+    size = f"{arrays.n_sessions:,} sessions"
+    chain = baselines.StrategyChain(_SWITCH_RATE)
+    observations = (2 * arrays.pattern + arrays.response)[:, None]
+    smoothing = Contest(
+        f"find_switches, {size}",
+        "hmmlearn's predict_proba",
+        lambda: cl.find_switches(study, consistency=CONSISTENCY, switch_rate=_SWITCH_RATE).posterior,
+        lambda: chain.predict_proba(observations, arrays.lengths),
     )
-    yield "read and validate 2 million rows", "pandas.read_csv alone", lambda: cl.read(path), lambda: pd.read_csv(path)
+    np.testing.assert_allclose(smoothing.ours(), smoothing.theirs(), atol=1e-9)  # they do the same job
+    yield smoothing
 
-
-def worst_gap():
-    """How much worse than a dense grid anyone's fit is."""
-    study = cl.simulate("delta", 500, rate=(0.2, 0.15), scaling=(1.2, 0.5), seed=21)
-    found = cl.fit(study, scaling="individual").estimates["nll"]
-    grid = np.array(
-        [(rate, scaling) for rate in 2 * np.linspace(0, 1, 100) ** 2 for scaling in 20 * np.linspace(0, 1, 80) ** 2]
+    by_session = (arrays.n_sessions, -1)
+    yield Contest(
+        f"classify, {size}",
+        "NumPy",
+        lambda: cl.classify(study).windows,
+        lambda: baselines.window_strategies(arrays.pattern.reshape(by_session), arrays.response.reshape(by_session)),
     )
-    best = numba.njit(lambda grid, session: min([delta_nll(values, *session) for values in grid]))
-    theirs = [lbfgs(session, [0.2, 1.0], [(0, 2), (0, 20)]).fun for session in zip(*arrays(study))]
-    return (found - [best(grid, session) for session in zip(*arrays(study))]).max(), np.mean(theirs > found + 0.01)
+    yield Contest(
+        f"score, {size}",
+        "pandas",
+        lambda: cl.score(study).blocks,
+        lambda: baselines.block_scores(study.trials, arrays.probability),
+    )
 
 
-def run():
-    with tempfile.TemporaryDirectory() as folder:
-        header("job", "peer", "cuelens, s", "peer, s", "times as fast")
-        for job, peer, ours, theirs in contests(Path(folder)):
-            mine, other = race(ours, theirs, rounds=2 if "power" in job else 6)
-            row(job, peer, mine, other, other / mine)
-        print()
-        header("in a fresh process", "seconds", "peak MB")
-        jobs = {
-            f"power, {runs:,} studies of 25": f"power(groups={GROUPS}, sizes=[(9, 16)], runs={runs})"
-            for runs in (1000, 10_000)
-        }
-        for job, call in (jobs | {"read 2 million rows": f"read({str(Path(folder, 'large.csv'))!r})"}).items():
-            time, memory = process("-c", f"import cuelens; cuelens.{call}")
-            row(job, time, round(memory))
+def _power_job(runs: int) -> str:
+    return f"power, {runs:,} studies of {sum(GROUP_SIZES)}"
+
+
+def _print_fresh_processes(large_file: Path, file_size: str) -> None:
+    """Time and memory with the imports included. Ten times the runs should take no more memory."""
+    calls = {
+        _power_job(runs): f"power(groups={GROUPS}, sizes=[{GROUP_SIZES}], runs={runs})"
+        for runs in (POWER_RUNS, 10 * POWER_RUNS)
+    }
+    calls[f"read {file_size}"] = f"read({str(large_file)!r})"
+    print_header("in a fresh process", "seconds", "peak MB")
+    for job, call in calls.items():
+        print_row(job, *fresh_python("-c", f"import cuelens; cuelens.{call}"))
+
+
+def _print_quality_of_fits(learners: cl.Study) -> None:
+    """Speed is of no use if the optimum is missed: compare everyone's fit with a dense grid's, and the peer's."""
+    sessions = baselines.sessions_of(learners)
+    # Squaring makes the grid densest at small values, where the likelihood changes fastest.
+    rates = baselines.MAX_RATE * np.linspace(0, 1, 100) ** 2
+    scalings = baselines.MAX_SCALING * np.linspace(0, 1, 80) ** 2
+    grid = np.array(list(product(rates, scalings)))
+
+    ours = cl.fit(learners, scaling="individual").estimates["nll"].to_numpy()
+    on_grid = np.array([_lowest_nll(grid, *session) for session in sessions])
+    theirs = np.array([baselines.fit_rate_and_scaling(session).fun for session in sessions])
     print(
-        "\nWorst fit less a dense grid's: {:.5f}. The peer misses the optimum for {:.0%} of people.".format(
-            *worst_gap()
-        )
+        f"\nWorst fit less a dense grid's: {(ours - on_grid).max():.5f}. "
+        f"The peer misses the optimum for {np.mean(theirs > ours + _MISSED_OPTIMUM):.0%} of people."
     )
+
+
+@numba.njit
+def _lowest_nll(grid: np.ndarray, cards: np.ndarray, outcomes: np.ndarray, responses: np.ndarray) -> float:
+    return min([delta_nll(values, cards, outcomes, responses) for values in grid])
