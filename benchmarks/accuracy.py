@@ -12,7 +12,7 @@ from cuelens.inference import strategy_chain
 from cuelens.models.catalogue import LEARNERS
 from cuelens.models.strategies import derive_strategies
 from cuelens.planning.strategy_recovery import USUAL_ERRORS
-from cuelens.planning.switch_recovery import switching_series
+from cuelens.planning.switch_recovery import fit_one_chain, switching_series
 
 SWITCHING_SERIES = 60_000
 PEOPLE_PER_MODEL = 200
@@ -38,11 +38,8 @@ def false_alarms_of_exact_inference() -> float:
     task = cl.load_task()
     answers = derive_strategies(task).answers
     series = switching_series(task, _SERIES_TRIALS, USUAL_ERRORS, SWITCHING_SERIES, np.random.default_rng(1))
-    arrays = series.arrays
-    chain = strategy_chain.estimate(
-        arrays, answers, strategy_chain.first_guess(arrays, answers), [np.zeros(arrays.n_sessions, int)] * 3
-    )
-    p_switch = 1 - strategy_chain.smooth(arrays, answers, chain)[0][:, strategy_chain.NO_SWITCH]
+    chain = fit_one_chain(series.arrays, answers)
+    p_switch = strategy_chain.smooth(series.arrays, answers, chain).p_switch
     threshold = np.quantile(p_switch[series.has_switch], 1 - _DETECTED)
     return np.mean(p_switch[~series.has_switch] >= threshold)
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from cuelens.data.arrays import TrialArrays
 from cuelens.data.task import Task
-from cuelens.inference import strategy_chain, windows
+from cuelens.inference import windows
 from cuelens.inference.simulate_trials import draw_trials, follow, switching_path
+from cuelens.inference.strategy_chain import Chain, Sharing, estimate, first_guess
 from cuelens.inference.switch_points import place_switches
 from cuelens.inference.windows import STEP, WINDOW, Method, Switches
 from cuelens.models.strategies import RANDOM, Strategies, usable_strategies
@@ -24,7 +25,10 @@ _ANY_TWO_WINDOWS = "windows, any two that differ"
 EXACT = "exact"
 _METHODS = (WINDOWS, _LATE_ADOPTIONS, _ANY_TWO_WINDOWS, EXACT)
 _MEASURES = ("detected", "false_alarms", "within_2", "within_5", "insecure_but_covered", "both_strategies")
+# It also counts spurious fits to a whole series, and does not say whether "random" is one.
 _SINGLE_FIT = "one fit to the whole series"
+NEITHER_STRATEGY = "neither strategy"
+_NOR_RANDOM = "neither strategy, nor random"
 
 
 class SwitchingSeries(NamedTuple):
@@ -63,7 +67,7 @@ def recover_switches(task: Task, trials: int, errors: float, runs: int, workers:
     for measure in _MEASURES:
         out_of = n_steady if measure == "false_alarms" else n_switching
         methods[measure] = [counts[method, measure] / out_of for method in _METHODS]
-    readings = ["neither strategy", "neither strategy, nor random"]
+    readings = [NEITHER_STRATEGY, _NOR_RANDOM]
     shares = [counts[_SINGLE_FIT, reading] / n_switching for reading in readings]
     return SwitchRecovery(methods, pd.DataFrame({"reading": readings, "share": shares}))
 
@@ -88,6 +92,12 @@ def switching_series(task: Task, trials: int, errors: float, runs: int, rng: np.
     strategy = switching_path(arrays, first, switched, n_strategies, rng)
     answered = follow(arrays, strategies, strategy, 1 - errors, rng)
     return SwitchingSeries(answered, switch_trial, strategy.reshape(runs, trials))
+
+
+def fit_one_chain(arrays: TrialArrays, answers: np.ndarray) -> Chain:
+    """The hidden Markov model over these strategies × patterns, with one set of parameters for all the series."""
+    one_group = np.zeros(arrays.n_sessions, int)
+    return estimate(arrays, answers, first_guess(arrays, answers), Sharing.within(one_group))
 
 
 def _count_series(
@@ -119,10 +129,8 @@ def _only(switches: Switches, kept: np.ndarray) -> Switches:
 
 
 def _exact_switches(arrays: TrialArrays, answers: np.ndarray) -> Switches:
-    """The switches of the hidden Markov model, with one set of parameters for all series."""
-    one_group = strategy_chain.Sharing.within(np.zeros(arrays.n_sessions, int))
-    chain = strategy_chain.estimate(arrays, answers, strategy_chain.first_guess(arrays, answers), one_group)
-    placed = place_switches(arrays, answers, chain)
+    """The hidden Markov model's switches in the form of the windows', so that they are graded alike."""
+    placed = place_switches(arrays, answers, fit_one_chain(arrays, answers))
     return Switches(
         session=placed.session,
         trial=placed.trial,
@@ -161,6 +169,6 @@ def _count_spurious_fits(series: SwitchingSeries, answers: np.ndarray) -> dict[s
     fitted = fit_whole_sessions(series.arrays, Method(answers))
     spurious = series.has_switch & (fitted != series.strategy[:, 0]) & (fitted != series.strategy[:, -1])
     return {
-        "neither strategy": int(spurious.sum()),
-        "neither strategy, nor random": int((spurious & (fitted != RANDOM)).sum()),
+        NEITHER_STRATEGY: int(spurious.sum()),
+        _NOR_RANDOM: int((spurious & (fitted != RANDOM)).sum()),
     }
