@@ -16,7 +16,7 @@ from cuelens.models.strategies import CONSISTENCY, derive_strategies
 TASK = cl.load_task()
 N_CARDS = len(TASK.cards)
 DECK = np.repeat(np.arange(len(TASK.patterns)), TASK.frequencies)  # the pattern of each trial, before shuffling
-P_RAIN = 0.5 + (CONSISTENCY - 0.5) * derive_strategies(TASK).answers  # strategies × patterns: of answering "rain"
+P_RAIN = derive_strategies(TASK).p_second(CONSISTENCY)  # strategies × patterns: of answering "rain"
 
 # The settings of the cuelens functions that these stand in for.
 MAX_RATE = 2
