@@ -77,7 +77,7 @@ def _names_in_paper(study: Study) -> dict[str, str]:
 
 
 def _deck(task: Task) -> Values:
-    values = {}
+    values: Values = {}
     for card, (marginal, validity) in enumerate(zip(task.marginals, task.validities), 1):
         values[f"task: P(rain) given card {card}"] = marginal
         values[f"task: validity of card {card}"] = validity
@@ -91,7 +91,7 @@ def _deck(task: Task) -> Values:
 
 def _performance_tests(performance: Performance) -> Values:
     effects = performance.comparisons
-    values = {}
+    values: Values = {}
     for measure, name, unit in (("score", "score", 1), ("optimal", "percent optimal", _PERCENT)):
         anova = select(effects, kind=Kind.OMNIBUS, measure=measure)
         tests = {
@@ -108,7 +108,7 @@ def _performance_tests(performance: Performance) -> Values:
 
 def _learning_curves(performance: Performance, groups: dict[str, str]) -> Values:
     curve = performance.curve
-    values = {}
+    values: Values = {}
     for row in curve[(curve["measure"] == "optimal") & curve["group"].isin(groups)].itertuples():
         cell = f"percent optimal: {groups[row.group]}, block {row.block}"
         values[f"{cell}, mean"] = _PERCENT * row.mean
@@ -133,7 +133,7 @@ def _parameter_by_group(name: str, fitted: Fit, groups: dict[str, str]) -> Value
     (parameter,) = fitted.individual
     design = fitted.tester.design
     by_group = pd.Series(design.by_person(fitted.estimates[parameter])).groupby(design.group_of_person)
-    values = {}
+    values: Values = {}
     for group, estimates in by_group:
         values[f"{name}: {groups[group]}, mean"] = estimates.mean()
         values[f"{name}: {groups[group]}, SD"] = estimates.std()
@@ -148,7 +148,7 @@ def _parameter_by_group(name: str, fitted: Fit, groups: dict[str, str]) -> Value
 def _weight_anovas(lens: Lens) -> Values:
     weights = select(lens.comparisons, kind=Kind.OMNIBUS, measure="weights")
     utilization = select(lens.comparisons, kind=Kind.OMNIBUS, measure="utilization")
-    values = {}
+    values: Values = {}
     for effect in weights:
         term = effect.term.replace(":", " x ")
         if effect.trend:
@@ -162,7 +162,7 @@ def _weight_anovas(lens: Lens) -> Values:
 
 
 def _weight_correlations(lens: Lens) -> Values:
-    values = {}
+    values: Values = {}
     for card, people in lens.correlations.groupby("card"):
         with_score = _test(lens.comparisons, measure="score", term=f"r(u, w) of card {card}", adjusted=())
         values[f"r(u, w): card {card}, mean"] = people["r"].mean()
@@ -179,7 +179,8 @@ def _weight_correlations(lens: Lens) -> Values:
 def _test(effects: Iterable[Effect], **wanted: object) -> Inference:
     """The test of the effect with these fields. Where it was not run, its numbers are NaN."""
     matches = select(effects, **wanted)
-    return matches[0].test if matches else Inference()
+    # Three or more groups have a one-way ANOVA too. The paper's ANOVA by block comes after it.
+    return matches[-1].test if matches else Inference()
 
 
 def _anova_row(label: str, test: Inference, unit: float = 1) -> Values:
