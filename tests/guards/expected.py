@@ -27,7 +27,7 @@ PERMUTATIONS = 9_999
 def check_tests(table, expected, tolerance=1e-6):
     """The table has exactly these rows, each has these numbers and no others, and its APA text repeats them."""
     assert sorted(table["test"]) == sorted(expected)
-    numeric = table.select_dtypes("number").columns.drop("direction", errors="ignore")
+    numeric = table.select_dtypes("number").columns.drop("direction", errors="ignore")  # see test_sentences.py
     for row in table.to_dict("records"):
         wanted = dict.fromkeys(numeric, np.nan) | expected[row["test"]]
         for column, value in wanted.items():
@@ -49,22 +49,28 @@ def check_apa(row):
         dfs.append(f"N = {row['n']:.0f}")
     name = f"{symbol}({', '.join(dfs)})" if dfs else symbol
     digits = 3 if row["effect"] == "difference" else 2
-    parts = [f"{name} = {row['statistic']:z.2f}", apa_p(row["p"])]
+    size, low, high = (apa_number(row[column], row["effect"], digits) for column in ("effect_size", "low", "high"))
+    parts = [f"{name} = {apa_number(row['statistic'], symbol)}", apa_p(row["p"])]
     if pd.notna(row.get("p_holm")):
         parts.append(f"Holm-corrected {apa_p(row['p_holm'])}")
     if row["effect"] != symbol:
-        parts.append(f"{row['effect']} = {row['effect_size']:z.{digits}f}")
+        parts.append(f"{row['effect']} = {size}")
     if pd.notna(row["low"]):
         level = 90 if "TOST" in row["method"] else 95
-        parts.append(f"{level}% CI [{row['low']:z.{digits}f}, {row['high']:z.{digits}f}]")
-    with_zeros = re.sub(r"(?<!\d)\.", "0.", row["apa"]).replace("−", "-")
-    assert with_zeros == ", ".join(parts), f"{row['test']}: {row['apa']} is not {parts}"
+        parts.append(f"{level}% CI [{low}, {high}]")
+    assert row["apa"] == ", ".join(parts), f"{row['test']}: {row['apa']} is not {parts}"
+
+
+def apa_number(value, name, digits=2):
+    """APA style drops the leading zero of what cannot pass 1."""
+    text = f"{value:z.{digits}f}".replace("-", "−")
+    return re.sub(r"\b0\.", ".", text) if name in ("p", "r", "rs", "rank-biserial r", "ηp²", "ε²", "V") else text
 
 
 def apa_p(p):
     if p < 0.001:
-        return "p < 0.001"
-    return "p > 0.999" if p > 0.999 else f"p = {p:.3f}"
+        return "p < .001"
+    return "p > .999" if p > 0.999 else f"p = {apa_number(p, 'p', 3)}"
 
 
 def check_table(table, expected, keys, tolerance=1e-7):
@@ -239,7 +245,8 @@ def manova(values, groups):
     power = np.sqrt((p**2 * q**2 - 4) / (p**2 + q**2 - 5))
     df2 = power * (len(values) - 1 - (p + q + 1) / 2) - p * q / 2 + 1
     row = f_test((wilks ** (-1 / power) - 1) * df2 / (p * q), p * q, df2, np.nan, n=len(values))
-    return row | {"method": "MANOVA", "wilks": wilks, "epsilon": np.nan, "p_uncorrected": np.nan}
+    unreported = {"epsilon": np.nan, "p_uncorrected": np.nan}
+    return row | {"method": "MANOVA", "wilks": wilks, "note": f"Wilks' Λ = {wilks:.2f}."} | unreported
 
 
 def holm(family):
@@ -338,7 +345,7 @@ def chi_squared(table, category, asymptotic=False):
         low, high = np.sqrt(centres / n / (min(totals.shape) - 1)).clip(max=1)
         return row | {"method": "χ² test", "p": result.pvalue, "low": low, "high": high}
 
-    tables = assignments(tuple(counts.groupby("group").size())) @ counts.to_numpy(float)
+    tables = np.tensordot(assignments(tuple(counts.groupby("group").size())), counts.to_numpy(float), 1)
     independent = tables.sum(axis=2, keepdims=True) * totals.sum().to_numpy() / n
     exact = np.mean(((tables - independent) ** 2 / independent).sum(axis=(1, 2)) >= result.statistic - 1e-9)
     tolerance = 4.5 * np.sqrt(exact * (1 - exact) / PERMUTATIONS) + 2 / PERMUTATIONS

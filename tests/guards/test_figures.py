@@ -181,7 +181,9 @@ def test_pooled_estimates():
         assert panel.get_xlabel() == name
         check_intervals(panel, positions, estimates[[name, f"{name}_low", f"{name}_high"]])
         for group, people in with_groups(result.estimates, "two groups").groupby("group"):
-            same(line(panel, legend_colours(figure)[group])[:, 0], people[name])
+            colour = legend_colours(figure)[group]
+            same(line(panel, colour)[:, 0], people[name])
+            same(segments(panel, colour)[:, 0, 0], people[f"{name}_low"])
 
 
 def test_cross_validation():
@@ -201,6 +203,10 @@ def test_cross_validation():
 def test_weights_by_group_and_their_correlations():
     result = analysed(cl.trace_weights, "two groups", as_published=False)
     check_weights(result.plot(), result.means)
+    assert (
+        "utilization weights (solid) and ideal observer weights (dashed)"
+        in result.drawings()["weights_by_group"].caption
+    )
     table = result.correlations.merge(performance(study_of("two groups")))
     check_scatter(result.plot("weight_correlations"), table.assign(card=table["card"].map(CARD_NAMES)), "card", "r")
 
@@ -219,14 +225,20 @@ def test_weights_by_person():
             path = rows[["trial", "utilization"]].to_numpy() + np.array([middle - 100, zeros[zeros < top].max()])
             drawn = segments(panel, legend_colours(figure)[CARD_NAMES[card]])
             assert any(np.allclose(points, path) for points in drawn)
-    top_tick = max(panel.get_yticklabels(), key=lambda label: label.get_position()[1])
-    same(top_tick.get_position()[1] - zeros.max(), float(top_tick.get_text()))
+
+    # The ticks repeat for each small plot. Those of the first, whose origin is the axes' own, are true values.
+    for axis, count in [(panel.xaxis, 2), (panel.yaxis, 3)]:
+        labels = [float(label.get_text().replace("−", "-")) for label in axis.get_ticklabels()]
+        same(labels[:count], axis.get_ticklocs()[:count])
+    caption = result.drawings(list(scores.index))["weights_by_person"].caption
+    assert "It shows 7 of 14 sessions" in caption
 
 
 def test_rolling_regression():
     result = analysed(cl.rolling_regression, "repeated sessions", window=40, penalty=0.6)
     weights = with_groups(result.weights, "repeated sessions").groupby(["group", "card", "trial"], as_index=False)
     check_weights(result.plot(), weights[["utilization", "ideal"]].mean())
+    assert "responses (solid) and the outcomes (dashed)" in result.drawings()["rolling_regression"].caption
 
 
 def test_probability_ratings():
@@ -323,7 +335,9 @@ def test_recovery():
     panels = titled(result.plot("parameters"))
     for (parameter, method), rows in result.estimates.groupby(["parameter", "method"]):
         panel = panels[f"{parameter}, {method}"]
-        same(panel.lines[0].get_xydata(), rows[["true", "fitted"]])
+        dots, diagonal = panel.lines
+        same(dots.get_xydata(), rows[["true", "fitted"]])
+        assert diagonal.get_slope() == 1 and len(set(diagonal.get_xy1())) == 1
         assert (panel.get_xlabel(), panel.get_ylabel()) == ("True", "Fitted")
 
     for name in ("models", "strategies"):

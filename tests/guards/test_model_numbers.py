@@ -116,6 +116,24 @@ def test_models_are_ranked_by_bic_beside_a_coin():
     assert result.models[numbers].to_numpy() == pytest.approx(table[numbers][1:].to_numpy())
 
 
+def test_the_default_models_are_table_4s_in_either_convention():
+    study = study_of("a group of one")
+    models = cl.compare(study, as_published=True).models
+    rates = [5.66, "shared", "group", "individual", 0.5, "shared", "group", "individual"]
+    assert list(models["rate"][:16:2]) == list(models["rate"][1:16:2]) == rates
+    assert list(models["learner"]) == ["delta_decreasing"] * 8 + ["delta"] * 8 + ["bayes"] * 2
+    assert list(models["scaling"]) == [1, "individual"] * 9
+    sessions = [rate_nll(trials, np.array([0.5]), as_published=True) for _, trials in study.trials.groupby(KEYS)]
+    assert models["nll"][8] == pytest.approx(np.sum(sessions))
+
+
+def test_tied_estimates_get_the_normal_approximation():
+    result = cl.fit(study_of("two groups"), bounds={"rate": (0.08, 0.45)})
+    assert result.estimates["rate"].duplicated().any()
+    groups = groups_of(study_of("two groups"))
+    check_tests(result.tests, expected.between_and_within("rate", result.estimates, groups, ranks=True))
+
+
 def quantiles(values, weights):
     return np.interp([0.025, 0.975], np.cumsum(weights) - weights / 2, values)
 
@@ -240,6 +258,13 @@ def test_each_verdict_follows_from_its_bayes_factors_and_the_score():
     people.loc[z < 1.96, "verdict"] = "not above chance"
     assert people["verdict"].nunique() == 4
     check_table(result.people, people.reset_index(), ["participant"])
+
+
+def test_a_repeated_session_does_not_count_twice_in_the_priors_behind_a_verdict():
+    trials = study_of("one group").trials.query("trial <= 60")
+    repeated = trials[trials["participant"] == "p03"].assign(session=2)
+    once, twice = (cl.cross_validate(cl.read(table), ["delta"]) for table in (trials, pd.concat([trials, repeated])))
+    assert list(twice.evidence["delta"][1:]) == pytest.approx(list(once.evidence["delta"][1:]), abs=1e-3)
 
 
 def test_a_predictive_check_sets_the_mean_curve_over_people_beside_each_models():

@@ -106,6 +106,17 @@ def test_each_measure_is_tested_against_its_own_equivalence_bound(design):
     check_tests(tests[~tests["test"].str.endswith("chance")], rows)
 
 
+def test_a_bare_equivalence_bound_is_the_scores_alone():
+    tests = cl.score(study_of("two groups"), equivalence=0.2).tests["test"]
+    assert list(tests[tests.str.endswith("equivalence")]) == ["score: control vs patient, equivalence"]
+
+
+def test_blocks_of_another_length():
+    trials = scored_trials(study_of("one group"))
+    blocks = trials.assign(block=(trials["trial"] - 1) // 30 + 1).groupby([*KEYS, "block"], as_index=False)[MEASURES]
+    check_table(cl.score(study_of("one group"), block=30).blocks, blocks.mean(), [*KEYS, "block"])
+
+
 def test_a_named_condition_takes_the_place_of_the_session():
     study = study_of("repeated sessions")
     blocks = performance(study, ["drug", "block"])
@@ -165,10 +176,15 @@ def test_every_number_about_covariates(design, as_published):
         assert all(name in label for name, label in zip(tests["covariate"], tests["test"]))
 
 
-def test_a_well_filled_table_has_the_asymptotic_p_and_an_interval():
-    study = make_study({"control": (22, 0.45), "patient": (18, 0.02)}, trials=10)
-    row = expected.chi_squared(study.participants, "sex")
-    assert row["method"] == "χ² test"
+@pytest.mark.parametrize(("women", "method"), [(8, "χ² test"), (7, "χ² test, permutation p")])
+def test_a_table_of_categories_is_sparse_below_an_expected_count_of_five(women, method):
+    study = make_study({"control": (10, 0.1), "patient": (10, 0.1)}, trials=2)
+    people = study.participants.sort_values("group")
+    people["sex"] = ["f"] * women + ["m"] * (18 - women) + ["f"] * 2
+    row = expected.chi_squared(people, "sex")
+    assert row["method"] == method
+    people["sex"] = people["sex"].mask(people["age"] % 2 == 0, people["sex"].str.upper())  # case does not matter
+    study = replace(study, participants=people)
     check_tests(rows_starting(cl.relate_covariates(study).group_tests, "sex"), {"sex: group": row})
 
 

@@ -1,5 +1,6 @@
 """Each sentence's numbers, direction and confidence follow its estimate. Effects are planted in both directions."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from guards.studies import (
     study_of,
     validated,
 )
+from scipy import stats
 
 import cuelens as cl
 
@@ -92,7 +94,22 @@ def test_scores_rise_fall_or_are_left_open(design):
     }
     for claim, order in orders.items():
         result = cl.score(cl.read(study.trials.assign(trial=order)))
-        assert f"{claim}, {apa(result.tests, 'score by block: block (linear)')}." in said(result)
+        trend = result.tests.set_index("test").loc["score by block: block (linear)"]
+        assert f"{claim}, {trend['apa']}." in said(result)
+        first, second, third, fourth = result.curve.query("measure == 'score'").groupby("block")["mean"].mean()
+        assert trend["direction"] == np.sign(3 * (fourth - first) + third - second)
+
+
+@pytest.mark.parametrize(("p", "claim"), [(0.049, "are equivalent"), (0.051, "could not be shown")])
+def test_the_line_between_reliable_and_open_is_five_percent(p, claim):
+    study = study_of("two groups")
+    scores = by_person(performance(study), "score")
+    controls = scores[groups_of(study) == "control"]
+    patients = scores[groups_of(study) == "patient"]
+    # The equivalence bound that gives exactly this p.
+    welch = stats.ttest_ind(controls, patients, equal_var=False)
+    bound = welch.confidence_interval(1 - 2 * p).high
+    assert claim in said(cl.score(study, equivalence=bound))
 
 
 def test_only_scores_above_chance_are_counted():
@@ -164,6 +181,24 @@ def test_pooled_differences_exclude_zero_on_either_side_or_are_left_open():
     verdicts = ["excludes zero", "leaves open whether they differ", "excludes zero"]
     for row, verdict in zip(result.differences.itertuples(), verdicts, strict=True):
         assert f"For {row.first} less {row.second}, the interval [{row.low:.2f}, {row.high:.2f}] {verdict}." in text
+
+
+def test_each_pooled_parameter_has_its_own_numbers_and_its_own_sentence():
+    result = analysed(cl.fit_hierarchical, "two groups", scaling="individual")
+    people = result.estimates.groupby(groups_of(study_of("two groups")).to_numpy())
+    for row in result.groups.itertuples():
+        assert row.low < people[row.parameter].mean()[row.group] < row.high
+    for sentence, row in zip(result.findings(), result.differences.itertuples(), strict=True):
+        assert f"mean {row.parameter}," in sentence
+        assert sentence.count(" less ") == sentence.count(f"interval [{row.low:.2f}, {row.high:.2f}]") == 1
+
+
+def test_the_best_predictor_need_not_fit_the_most_people():
+    trials = make_study({"learner": (6, 0.2), "follower": (3, 0.2)}).trials
+    weak_card = trials["card2"].map({0: "rain", 1: "sun"})
+    study = cl.read(trials.assign(response=trials["response"].mask(trials["group"] == "follower", weak_card)))
+    text = said(cl.cross_validate(study, ["delta", "switching"]))
+    assert "predicts new people best is “switching”" in text and "fits the most people is “delta”" in text
 
 
 def test_verdicts_and_the_best_predictor():
@@ -294,3 +329,16 @@ def test_monte_carlo():
     assert f"place {windows.within_2:.0%} of switches within 2 trials" in text
     assert f"false alarms in {windows.false_alarms:.0%} of series" in text
     assert f"Exact inference places {exact.within_2:.0%}, with {exact.false_alarms:.0%}." in text
+
+
+def test_the_tally_of_reproduced_claims():
+    result = cl.reproduce(study_of("one group"), runs=20)
+    for line, (_, claims) in zip(result.findings(), result.claims.groupby("paper", sort=False), strict=True):
+        count = Counter(claims["status"])
+        assert f"{count['agrees']} numbers agree, {count['differs']} differ, and {count['not public']} need" in line
+
+
+@pytest.mark.parametrize("analysis", [cl.score, cl.relate_covariates, cl.task_knowledge, cl.self_insight])
+def test_a_result_says_when_it_repeats_the_papers_conventions(analysis):
+    assert "As published" in repr(analysed(analysis, "two groups", as_published=True))
+    assert "As published" not in repr(analysed(analysis, "two groups", as_published=False))

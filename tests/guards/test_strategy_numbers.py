@@ -1,12 +1,22 @@
 """Every number of `classify`, `compare_strategies`, `predict_responses`, `classify_least_squares`, `find_switches`."""
 
-from functools import cache
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from guards import expected
 from guards.expected import check_table, check_tests
+from guards.strategies import (
+    ANSWERS,
+    CLUSTER,
+    agreements,
+    best_strategy,
+    plain_ends,
+    plain_windows,
+    sessions_of,
+    smooth_sessions,
+)
 from guards.studies import (
     BOTH_CONVENTIONS,
     DECK,
@@ -27,71 +37,6 @@ COUNTS = ["switches", "first_switch", "advances", "reversions", "between_cluster
 MERGED = {"singleton": "simple", "single_cue": "simple"}
 
 
-def table_1():
-    """Patterns × Meeter et al.'s strategies: 1 for rain, −1 for sun and 0 for a guess. And each strategy's cluster."""
-    a, b, c, d = np.array([[int(card) for card in pattern] for pattern in DECK]).T
-    shown = a + b + c + d
-    majority = np.sign(c + d - a - b)
-    likelier = np.sign(np.array(list(P_RAIN.values())) - 0.5)
-    rules = {
-        "random": ("random", 0 * a),
-        "strong_singleton": ("singleton", (d - a) * (shown == 1)),
-        "singleton": ("singleton", majority * (shown == 1)),
-        "singleton_prototypes": ("intermediate", majority * ((a + b == 0) | (c + d == 0))),
-        "two_versus_one": ("intermediate", majority),
-        "all_but_two_strong": ("optimal", likelier * (a + d < 2)),
-        "perfect": ("optimal", likelier),
-        "strong_sun": ("single_cue", 1 - 2 * a),
-        "weak_sun": ("single_cue", 1 - 2 * b),
-        "weak_rain": ("single_cue", 2 * c - 1),
-        "strong_rain": ("single_cue", 2 * d - 1),
-    }
-    answers = pd.DataFrame({name: rule for name, (_, rule) in rules.items()}, index=list(DECK))
-    return answers, {name: cluster for name, (cluster, _) in rules.items()}
-
-
-ANSWERS, CLUSTER = table_1()
-
-
-def sessions_of(study):
-    return scored_trials(study).groupby(KEYS, sort=False)
-
-
-def agreements(session):
-    """Trials × strategies: 1 where the response follows the strategy, −1 where it breaks it, and otherwise 0."""
-    side = session["response"].map({"sun": -1.0, "rain": 1.0}).fillna(0).to_numpy()
-    return ANSWERS.loc[session["pattern"]].to_numpy() * side[:, None]
-
-
-def best_strategy(agreement):
-    over_random = np.log(1 + 0.9 * agreement).sum(axis=0).round(9)
-    return ANSWERS.columns[over_random.argmax() if over_random.max() > 1 else 0]
-
-
-@cache
-def plain_windows(study):
-    rows = []
-    for (person, number), session in sessions_of(study):
-        agreement = agreements(session)
-        correct = session["correct"].to_numpy()
-        for window, first in enumerate(range(0, len(session) - 23, 12), 1):
-            strategy = best_strategy(agreement[first : first + 24])
-            right = 24 * np.nanmean(correct[first : first + 24])
-            rows.append((person, number, window, first + 1, first + 24, strategy, CLUSTER[strategy], right))
-    table = pd.DataFrame(rows, columns=[*KEYS, "window", "start", "stop", "strategy", "cluster", "correct"])
-    return table.assign(group=table["participant"].map(groups_of(study)))
-
-
-@cache
-def plain_ends(study):
-    rows = []
-    for (person, number), session in sessions_of(study):
-        last = session.dropna(subset="response")["trial"].max()
-        whole, end = best_strategy(agreements(session)), best_strategy(agreements(session)[last - 40 : last])
-        rows.append((person, number, whole, CLUSTER[whole], end, CLUSTER[end]))
-    return pd.DataFrame(rows, columns=[*KEYS, "strategy", "cluster", "end_strategy", "end_cluster"])
-
-
 def test_windows_blocks_ends_and_shares():
     study = study_of("repeated sessions")
     result = analysed(cl.classify, "repeated sessions")
@@ -108,6 +53,15 @@ def test_windows_blocks_ends_and_shares():
     middle = (windows["start"] + 11.5).rename("trial")
     shares = pd.crosstab([windows["group"], middle], windows["cluster"], normalize="index")
     check_table(result.shares, shares.reset_index().rename_axis(columns=None), ["group", "trial"])
+
+
+def test_windows_follow_the_options_for_their_length_step_and_consistency():
+    study = study_of("one group")
+    windows = cl.classify(study, window=30, step=20, consistency=0.7).windows
+    assert list(windows["start"]) == list(range(1, 172, 20)) * 6
+    fits = [agreements(session) for _, session in sessions_of(study)]
+    best = [best_strategy(fit[first : first + 30], 0.7) for fit in fits for first in range(0, 171, 20)]
+    assert list(windows["strategy"]) == best
 
 
 def test_the_kinds_and_the_counts_of_switches():
@@ -208,6 +162,8 @@ def test_every_number_about_strategies_and_groups(design, as_published):
             row = expected.chi_squared(window, "cluster", as_published)
             by_window[f"cluster, trials {start} to {stop}: group"] = row
     check_tests(result.tests, rows)
+    left_out = f"never shows their strategy: {len(windows) - len(predicted)}."
+    assert (left_out in repr(result)) == (len(predicted) < len(windows))
 
     # Holm's correction is of the p values that the permutations happened to give.
     given = result.window_tests.dropna(subset="p").set_index("test")[["p"]].to_dict("index")
@@ -216,11 +172,36 @@ def test_every_number_about_strategies_and_groups(design, as_published):
     check_tests(result.window_tests, by_window)
 
 
+def test_another_study_can_be_the_reference_and_is_classified_alike():
+    study, reference = study_of("two groups"), study_of("one group")
+    options = {"window": 40, "step": 40, "consistency": 0.8}
+
+    def scored_windows(data):
+        trials = scored_trials(data)
+        correct = (
+            40 * trials.groupby([trials["participant"], (trials["trial"] - 1) // 40], sort=False)["correct"].mean()
+        )
+        return cl.classify(data, **options).windows.assign(correct=correct.to_numpy())
+
+    windows = scored_windows(study)
+    windows["predicted"] = windows["strategy"].map(scored_windows(reference).groupby("strategy")["correct"].mean())
+    people = by_person(windows.dropna(subset="predicted"), ["correct", "predicted"]).reset_index()
+    result = cl.compare_strategies(cl.classify(study, **options), reference=reference)
+    check_table(result.predicted, people, ["participant"])
+
+
+def test_a_sampled_permutation_p_counts_the_observed_table_so_is_never_zero():
+    people = make_study({"a": (9, 0.1), "b": (9, 0.1), "c": (9, 0.1)}, trials=2)
+    study = replace(people, participants=people.participants.assign(ward=people.participants["group"]))
+    tests = cl.relate_covariates(study).group_tests.set_index("test")
+    assert tests.at["ward: group", "p"] == 1 / (expected.PERMUTATIONS + 1)
+
+
 def test_as_published_a_named_condition_takes_each_session_for_a_person():
-    classified = analysed(cl.classify, "repeated sessions")
+    classified = analysed(cl.classify, "repeated sessions", as_published=True)
     sessions = classified.counts.merge(study_of("repeated sessions").trials[[*KEYS, "group", "drug"]].drop_duplicates())
     terms = expected.linear_model(sessions["switches"], sessions[["group", "drug"]])
-    tests = cl.compare_strategies(classified, within="drug", as_published=True).tests
+    tests = cl.compare_strategies(classified, within="drug").tests  # it keeps the classification's convention
     rows = {f"switches: {term}": row for term, row in terms.items() if term}
     check_tests(tests[tests["test"].str.startswith("switches")], rows)
 
@@ -263,6 +244,16 @@ def test_every_gamma_by_counting_pairs():
     check_table(cl.predict_responses(study, as_published=True).sessions, published.reset_index(), ["participant"])
 
 
+def test_the_other_persons_gamma_comes_from_their_first_session():
+    study = make_study({"control": (2, 0.3)}, sessions=2, trials=80)
+    sessions = [session for _, session in sessions_of(study)]
+    gammas = []
+    for session, other in zip(sessions, [sessions[2], sessions[2], sessions[0], sessions[0]]):
+        rain = session["response"].map({"sun": 0.0, "rain": 1.0}).to_numpy()
+        gammas.append(gamma(from_strategy(other, session), rain))
+    assert list(cl.predict_responses(study).sessions["other_person"]) == pytest.approx(gammas)
+
+
 @pytest.mark.parametrize("as_published", [False, True])
 def test_every_test_of_the_gammas(as_published):
     result = analysed(cl.predict_responses, "repeated sessions", as_published=as_published)
@@ -276,11 +267,15 @@ def test_every_test_of_the_gammas(as_published):
     check_tests(result.tests, rows)
 
 
-@pytest.mark.parametrize(("design", "block", "tolerance"), [("three groups", 200, 0.1), ("two groups", 100, 0.07)])
-def test_every_number_of_least_squares(design, block, tolerance):
+@pytest.mark.parametrize(
+    ("design", "options"), [("three groups", {"block": 50}), ("two groups", {"tolerance": 0.04, "multi_match": False})]
+)
+def test_every_number_of_least_squares(design, options):
+    block, tolerance = options.get("block", 200), options.get("tolerance", 0.1)
     one_cue = ["strong_sun", "weak_sun", "weak_rain", "strong_rain"]
     p_rain = (ANSWERS[["singleton", *one_cue, "perfect"]].rename(columns={"perfect": "multi_cue"}) + 1) / 2
-    p_rain["multi_match"] = pd.Series(P_RAIN)
+    if options.get("multi_match", True):
+        p_rain["multi_match"] = pd.Series(P_RAIN)
     trials = scored_trials(study_of(design)).dropna(subset="response")
     rows = {}
     for unit, answers in trials.groupby([*KEYS, "group", (trials["trial"] - 1) // block + 1]):
@@ -292,43 +287,32 @@ def test_every_number_of_least_squares(design, block, tolerance):
     kind = strategy.replace(one_cue, "one-cue").str.replace("_", "-")
     table = scores.assign(score=scores.min(axis=1), strategy=strategy, kind=kind).reset_index()
 
-    result = cl.classify_least_squares(study_of(design), block=block, tolerance=tolerance)
+    result = cl.classify_least_squares(study_of(design), **options)
+    assert "none" in set(strategy)
     check_table(result.sessions, table, [*KEYS, "block"])
     check_tests(result.tests, {"kind of strategy: group": expected.chi_squared(table, "kind")})
-
-
-def forward_backward(session, consistency, switch_rates, start):
-    """The probability of each strategy on each trial, the expected switches, and the log-likelihood."""
-    likelihoods = 0.5 + (consistency - 0.5) * agreements(session)
-    stay = np.eye(len(start))
-    moves = [(1 - rate) * stay + rate * (1 - stay) / (len(start) - 1) for rate in switch_rates]
-    forward = [start * likelihoods[0]]
-    backward = [np.ones(len(start))]
-    for trial in range(1, len(session)):
-        forward.append(forward[-1] @ moves[trial] * likelihoods[trial])
-        backward.insert(0, moves[-trial] @ (likelihoods[-trial] * backward[0]))
-    forward, backward = np.array(forward), np.array(backward)
-    total = forward[-1].sum()
-    stayed = (1 - switch_rates[1:]) * (forward[:-1] * likelihoods[1:] * backward[1:]).sum(axis=1) / total
-    never = start @ likelihoods.prod(axis=0) * np.prod(1 - switch_rates[1:]) / total
-    return forward * backward / total, {"expected_switches": np.sum(1 - stayed), "p_switch": 1 - never}
 
 
 def test_the_posterior_of_strategies_follows_from_the_parameters_that_are_shown():
     study = study_of("two groups")
     result = analysed(cl.find_switches, "two groups")
-    parameters = result.parameters.set_index("group")
-    pace = np.repeat(result.pace["pace"].to_numpy(), result.pace["stop"] - result.pace["start"] + 1)
-    posteriors, rows = [], []
-    for (person, _), session in sessions_of(study):
-        group = parameters.loc[session["group"].iloc[0]]
-        start = group["start_" + ANSWERS.columns].to_numpy(float)
-        posterior, row = forward_backward(session, group["consistency"], group["switch_rate"] * pace, start)
-        posteriors.append(posterior)
-        rows.append(row | {"participant": person})
-    assert np.allclose(result.posterior[ANSWERS.columns], np.vstack(posteriors), atol=1e-6)
-    check_table(result.sessions, pd.DataFrame(rows), ["participant"])
-    assert parameters.at["control", "consistency"] > parameters.at["patient", "consistency"]
+    sessions = list(smooth_sessions(study, result))
+    assert np.allclose(result.posterior[ANSWERS.columns], np.vstack([each.posterior for each in sessions]), atol=1e-6)
+    assert list(result.sessions["expected_switches"]) == pytest.approx([each.switched.sum() for each in sessions])
+    assert list(result.sessions["p_switch"]) == pytest.approx([each.p_switch for each in sessions])
+
+
+def test_parameters_by_group_are_those_of_each_group_alone():
+    groups = {
+        "restless": {"switch_rate": 0.04, "consistency": 0.95},
+        "steady": {"switch_rate": 0.005, "consistency": 0.85},
+    }
+    study = cl.simulate("switching", 25, groups=groups, naivety=0, seed=1)
+    by_group = cl.find_switches(study).by_group.set_index("group")
+    for group in groups:
+        alone = cl.find_switches(study.select(group=group)).parameters.iloc[0]
+        assert by_group.at[group, "consistency"] == pytest.approx(alone["consistency"], abs=0.005)
+        assert by_group.at[group, "switch_rate"] == pytest.approx(alone["switch_rate"], rel=0.15)
 
 
 @pytest.mark.parametrize("design", list(DESIGNS)[:4])

@@ -1,5 +1,7 @@
 """Every number of `trace_weights`, `rolling_regression`, `task_knowledge` and `self_insight`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +15,7 @@ from guards.studies import (
     analysed,
     by_person,
     cue_weights,
+    delta_weights,
     groups_of,
     performance,
     rated_weights,
@@ -77,6 +80,12 @@ def test_by_default_its_p_is_the_share_of_coin_flippers_who_correlate_as_strongl
     assert result.correlations["p"].min() == 1 / 400  # the person counts as one of the flippers
 
 
+def test_the_lens_model_at_another_rate():
+    study = study_of("one group")
+    paths = [delta_weights(session, "response", 0.2)[:-1] for _, session in study.trials.groupby(KEYS, sort=False)]
+    assert np.allclose(cl.trace_weights(study, rate=0.2).weights["utilization"], np.ravel(paths))
+
+
 def ridge_weights(window, signal, penalty):
     window = window.dropna(subset=signal)
     cards = window[CARDS].to_numpy(float)
@@ -132,6 +141,14 @@ def test_every_number_about_task_knowledge(design, as_published):
     for name in ("score", "age", "memory"):
         rows |= expected.correlations(f"knowledge with {name}", by_person(sessions, "r"), people[name], groups)
     check_tests(result.tests, rows)
+
+
+def test_the_interval_of_the_correlation_of_ratings_stops_at_one():
+    study = study_of("one group")
+    truth = study.ratings["card"].map(P_RAIN_BY_CARD)
+    ratings = study.ratings.assign(probability=truth.mask(study.ratings["participant"] == "p03", 0.5))
+    tests = cl.task_knowledge(replace(study, ratings=ratings)).tests.set_index("test")
+    assert tests.at["ratings with the objective probabilities, control", "high"] == 1
 
 
 def high_against_low(ratings, as_published):
