@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from support import CARDS, flipped, same_trials
 
 import cuelens as cl
+from cuelens.io.reading.problems import ReadingError
 
 
 @pytest.fixture
@@ -69,7 +70,7 @@ def likelier(table):
     ],
 )
 def test_a_fault_is_refused(table, read, change, message):
-    with pytest.raises(cl.InputError, match=f"lab.csv.*{message}"):
+    with pytest.raises(ReadingError, match=f"lab.csv.*{message}"):
         read(change(table))
 
 
@@ -201,7 +202,7 @@ VALUES = st.sampled_from(
 
 @settings(max_examples=400)
 @given(st.data())
-def test_no_table_raises_anything_but_an_input_error(study, tmp_path_factory, data):
+def test_no_table_raises_anything_but_a_reading_error(study, tmp_path_factory, data):
     table = study.trials.iloc[[0, 1, 2, 3, 200, 201]].astype(object)
     for _ in range(data.draw(st.integers(0, 2))):
         table[data.draw(st.sampled_from(NAMES))] = pd.Series(
@@ -215,15 +216,15 @@ def test_no_table_raises_anything_but_an_input_error(study, tmp_path_factory, da
     for source in (table, path):
         try:
             found = cl.read(source, task=data.draw(st.sampled_from([None, "observed"])))
-        except cl.InputError:
+        except ReadingError:
             continue
         assert 0 < len(found.trials) <= 6 and repr(found)
 
 
 @given(st.binary(max_size=200), st.sampled_from([".csv", ".xlsx", ".rda", ".sav", ".json", ".sqlite"]))
-def test_no_bytes_raise_anything_but_an_input_error(tmp_path_factory, data, suffix):
+def test_no_bytes_raise_anything_but_a_reading_error(tmp_path_factory, data, suffix):
     (path := tmp_path_factory.getbasetemp() / f"bytes{suffix}").write_bytes(data)
-    with pytest.raises(cl.InputError):
+    with pytest.raises(ReadingError):
         cl.read(path)
 
 

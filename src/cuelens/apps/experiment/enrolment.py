@@ -5,7 +5,7 @@ import secrets
 
 from cuelens.data.tidy import ONE_GROUP
 from cuelens.errors import InputError, check_count
-from cuelens.io.reading.cells import BLANKS, id_key, key
+from cuelens.io.reading.cells import canonical_id, is_blank
 from cuelens.io.session_tables import SessionRow
 from cuelens.planning.schedule import latin_row
 
@@ -39,7 +39,7 @@ def enrol(participant: object, group: object, session: object, existing: list[Se
     group = _match_group(group, existing)
 
     # Ids are compared as the reader compares them, so that two people can never be read as one.
-    same_person = [row for row in existing if id_key(row.participant) == id_key(participant)]
+    same_person = [row for row in existing if canonical_id(row.participant) == canonical_id(participant)]
     for earlier in same_person:
         _check_against_earlier(earlier, participant, group, session)
 
@@ -59,7 +59,7 @@ def _check_label(kind: str, text: object, form: str) -> str:
             f"The {kind} must be a code of up to 40 letters, digits, dots or dashes. Do not use a person's name."
         )
     label = text.strip()
-    if key(label) in BLANKS:
+    if is_blank(label):
         raise InputError(f"{text!r} would be read as a missing value. Choose another {kind}.")
     return label
 

@@ -1,1 +1,1 @@
-"""Files in, a Study out. The only place that knows about formats."""
+"""Files in, a Study out. Start at `read.py`, which lists the stages; what labs call things is in `vocabulary.toml`."""

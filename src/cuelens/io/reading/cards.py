@@ -1,156 +1,179 @@
 """Decoding which cards a row shows, from any of the codings that labs use."""
 
-import re
-from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from cuelens import limits
 from cuelens.data.task import Task, pattern_codes
 from cuelens.errors import InputError, listing
-from cuelens.io.reading.cells import BLANKS, Cells, key
+from cuelens.io.reading.card_codings import UNREADABLE, Coding, card_codings, card_tokens, count_cards, singular
+from cuelens.io.reading.cells import BLANKS, Cells, canonical
 from cuelens.io.reading.mapping import FileMapping
-from cuelens.io.reading.rows import Rows
+from cuelens.io.reading.presets import task_answers
+from cuelens.io.reading.problems import DRAFT_HINT, Answer, Code
+from cuelens.io.reading.rows import TrialRows
 from cuelens.io.reading.vocabulary import WORDS
 
-EMPTY, UNREADABLE = -1, -2  # in place of a pattern's code
-Reading = Callable[[list[str]], int]
-_IMAGE = re.compile(r"([^/\\\"'<>=,;\s\[]+)\.(?:png|jpe?g|bmp|gif|svg|tiff?|webp)\b")
-_FLAGS = {**dict.fromkeys(WORDS["no"], 0), **dict.fromkeys(WORDS["yes"], 1)}
+_EMPTY = -1  # in place of a pattern's code, for a row that says nothing about cards
+_FLAGS = {
+    **dict.fromkeys(BLANKS, _EMPTY),
+    **dict.fromkeys(WORDS["no"], 0),
+    **dict.fromkeys(WORDS["yes"] + WORDS["tick"], 1),
+}
+_SHARE_OF_FLAGS = 0.9  # short of all, so that a slip is reported in its row and does not change the coding
 
 
-def decode_cards(rows: Rows, columns: list[str], task: Task | None, mapping: FileMapping) -> tuple[np.ndarray, int]:
-    """Each trial's pattern code, and the number of cards. Rows that show no cards are left out."""
-    cells = [rows[f"cards{place}"] for place in range(len(columns))]
-    told = ~rows["outcome" if "outcome" in rows else "correct"].among(BLANKS)
-    answered = ~rows["response"].among(BLANKS)
-    sure = told & answered if (told & answered).any() else told | answered
-    flagged = sum(each.take(sure).among({*_FLAGS, *BLANKS}).sum() for each in cells)
-    if not mapping.cards and flagged > 0.9 * sure.sum() * len(cells) and (len(cells) > 1 or columns == ["card1"]):
-        codes, count = _from_flags(rows, cells, columns, task), len(cells)
+class _Tokens(NamedTuple):
+    """A column of the cards, with each of its labels split by `card_tokens`."""
+
+    codes: np.ndarray  # for each row, its index in `of_label`
+    of_label: list[list[str]]
+
+
+def decode_cards(rows: TrialRows, task: Task | None, mapping: FileMapping) -> TrialRows:
+    """Fill in `pattern_code` and `n_cards`, and leave out the rows that show no cards.
+
+    Args:
+        rows: The rows, with the text of their cards, their response and their outcome or correctness.
+        task: The deck, or None if it is to be estimated from the data.
+        mapping: The user's settings.
+    """
+    has_outcome = rows["outcome" if "outcome" in rows else "correct"].filled()
+    has_response = rows["response"].filled()
+    complete = has_outcome & has_response
+    # Other screens may be among the rows, so the coding is judged by those that are surely trials.
+    surely_trials = complete if complete.any() else has_outcome | has_response
+    if not mapping.cards and _has_flag_for_each_card(rows, surely_trials):
+        rows = _decode_flags(rows, task)
     else:
-        codes, count = _from_labels(rows, cells, sure, task, mapping)
-    if not (task and task.find_patterns(np.zeros(1, int))[0] >= 0):
-        codes[(codes == 0) & ~(told & answered)] = EMPTY
+        rows = _decode_labels(rows, surely_trials, task, mapping)
 
-    numeric = cells[0].map(lambda label: key(label).isdigit())
-    rows.refuse(
-        (codes < 0) & told & (answered | (numeric & (codes == UNREADABLE))),
-        lambda row: (
-            f"the cards cannot be told from {listing(repr(each.at(row)) for each in cells)} (in "
-            f"{listing(columns)}). Correct the row, explain its value under [cards] in a mapping, "
-            "or leave it out under [drop]."
-        ),
-    )
-    rows.leave_out(codes < 0, "as they show no cards")
-    return codes[codes >= 0], count
-
-
-def _from_flags(rows: Rows, cells: list[Cells], columns: list[str], task: Task | None) -> np.ndarray:
-    """A 0/1 column for each card. An empty cell is an absent card only if no cell says 0."""
-    if len(cells) > limits.CARDS or (task and len(cells) != len(task.cards)):
-        wanted = f"the task {task.name!r} has {len(task.cards)} cards" if task else f"the limit is {limits.CARDS}"
-        raise InputError(
-            f"{rows.sheets[0].name}, header row: there are {len(cells)} card columns ({listing(columns)}), "
-            f"but {wanted}. "
-            'Add any missing column, or give your deck in a task file, or use task="observed".'
+    codes = rows.pattern_code
+    deck_has_no_card_pattern = task is not None and not task.patterns.any(axis=1).all()
+    if not deck_has_no_card_pattern:
+        codes = np.where((codes == 0) & ~complete, _EMPTY, codes)
+    # A number that codes no pattern is a slip even without a response. Other text is some other screen.
+    bad_number = (codes == UNREADABLE) & rows.card_text[0].where(lambda label: canonical(label).isdigit())
+    unreadable = (codes < 0) & has_outcome & (has_response | bad_number)
+    if unreadable.any():
+        cells = listing(repr(column.first(unreadable)) for column in rows.card_text)
+        raise rows.error(
+            unreadable,
+            Code.UNREADABLE_CARDS,
+            f"the cards cannot be told from {cells} (in {listing(rows.card_columns)}). "
+            "Correct the row, explain its value under [cards] in a mapping, or leave it out under [drop].",
         )
-    flags = np.array(
-        [each.map(lambda x: EMPTY if key(x) in BLANKS else _FLAGS.get(key(x), UNREADABLE), np.int8) for each in cells]
-    )
-    codes = pattern_codes((flags == 1).view(np.int8).T)
-    codes[flags.min(axis=0) <= (EMPTY if (flags == 0).any() else UNREADABLE)] = UNREADABLE
-    codes[(flags == EMPTY).all(axis=0)] = EMPTY
+
+    rows = rows.leave_out(codes < 0, "as they show no cards")
+    if len(rows) == 0:
+        raise rows.sheets[0].error(Code.NO_TRIALS, f"no row is a trial. {' '.join(rows.account)} {DRAFT_HINT}")
+    return rows
+
+
+def _has_flag_for_each_card(rows: TrialRows, surely_trials: np.ndarray) -> bool:
+    columns = rows.card_text
+    if len(columns) == 1 and rows.card_columns != ["card1"]:
+        return False
+    n_flags = sum(column.take(surely_trials).among(_FLAGS).sum() for column in columns)
+    return bool(n_flags > _SHARE_OF_FLAGS * surely_trials.sum() * len(columns))
+
+
+def _decode_flags(rows: TrialRows, task: Task | None) -> TrialRows:
+    """A column of 0 and 1, or of yes and no, for each card."""
+    n_cards = len(rows.card_columns)
+    if n_cards > limits.CARDS or (task and n_cards != len(task.cards)):
+        expected = f"the task {task.name!r} has {len(task.cards)} cards" if task else f"the limit is {limits.CARDS}"
+        raise rows.sheets[0].error(
+            Code.WRONG_NUMBER_OF_CARDS,
+            f"there are {n_cards} card columns ({listing(rows.card_columns)}), but {expected}. "
+            'Add any missing column, or give your deck in a task file, or use task="observed".',
+            part="header row",
+            answers=task_answers(n_cards, task),
+        )
+
+    def flag(label: str) -> int:
+        return _FLAGS.get(canonical(label), UNREADABLE)
+
+    flags = np.array([column.map(flag, np.int8) for column in rows.card_text])  # cards × rows
+    codes = pattern_codes((flags == 1).T)
+    empty = flags == _EMPTY
+    codes[(flags == UNREADABLE).any(axis=0)] = UNREADABLE
+    if (flags == 0).any():  # an empty cell is an absent card only in a file that never writes 0
+        codes[empty.any(axis=0)] = UNREADABLE
+    codes[empty.all(axis=0)] = _EMPTY
+    return replace(rows, pattern_code=codes, n_cards=n_cards)
+
+
+def _decode_labels(rows: TrialRows, surely_trials: np.ndarray, task: Task | None, mapping: FileMapping) -> TrialRows:
+    """One column for the pattern, or one for each position on the screen."""
+    given = {canonical(label): str(meaning) for label, meaning in mapping.cards.items()}
+    card_names = task.cards if task else ()
+    named = {singular(name): str(number) for number, name in enumerate(card_names, 1)}
+    columns = [
+        _Tokens(cells.codes, [card_tokens(label, given, named) for label in cells.labels]) for cells in rows.card_text
+    ]
+    if task:
+        n_cards = len(task.cards)
+    else:
+        n_cards = count_cards(
+            column.of_label[code] for column in columns for code in np.unique(column.codes[surely_trials])
+        )
+
+    first_column = rows.card_text[0]
+    by_name = any(name in singular(label) for label in first_column.labels for name in named)
+    codings = card_codings(task, n_cards)
+    if mapping.card_coding:
+        codings = _only(codings, mapping.card_coding)
+    elif len(columns) > 1 or (by_name and not given):
+        codings = _only(codings, "card numbers")
+    elif not _has_zero(first_column, surely_trials):
+        codings.pop("pattern numbers from 0", None)
+
+    decoded = {name: _apply_coding(coding, columns) for name, coding in codings.items()}
+    best = _best_coding(rows, decoded, surely_trials)
+    source = ", as the mapping says" if given else ""
+    rows = rows.noting(f"The cards are read as {'names' if by_name else best}{source}.")
+    return replace(rows, pattern_code=decoded[best], n_cards=n_cards)
+
+
+def _only(codings: dict[str, Coding], name: str) -> dict[str, Coding]:
+    if name not in codings:
+        raise InputError(f"card_coding = {name!r} needs a task that lists its patterns. Give a task file.")
+    return {name: codings[name]}
+
+
+def _has_zero(cells: Cells, surely_trials: np.ndarray) -> bool:
+    return bool(cells.take(surely_trials).among({"0"}).any())
+
+
+def _apply_coding(coding: Coding, columns: list[_Tokens]) -> np.ndarray:
+    """Each row's pattern code: all the cards that any of its columns shows."""
+    shown = []
+    empty = []
+    for column in columns:
+        label_codes = np.array([coding(tokens) if tokens else 0 for tokens in column.of_label], np.int16)
+        shown.append(label_codes[column.codes])
+        empty.append(np.array([not tokens for tokens in column.of_label])[column.codes])
+    codes = np.bitwise_or.reduce(shown)
+    codes[np.min(shown, axis=0) < 0] = UNREADABLE
+    codes[np.all(empty, axis=0)] = _EMPTY
     return codes
 
 
-def _from_labels(
-    rows: Rows, cells: list[Cells], sure: np.ndarray, task: Task | None, mapping: FileMapping
-) -> tuple[np.ndarray, int]:
-    """One column for the pattern, or one for each place on the screen. The coding is the one that reads most rows."""
-    given = {key(label): str(value) for label, value in mapping.cards.items()}
-    names = {_singular(name): str(number) for number, name in enumerate(task.cards if task else (), 1)}
-    tokens = [[_tokens(label, given, names) for label in each.labels] for each in cells]
-    count = (
-        len(task.cards)
-        if task
-        else _count_cards([tokens[i][c] for i, each in enumerate(cells) for c in np.unique(each.codes[sure])])
-    )
-
-    def decode(reading: Reading) -> np.ndarray:
-        parts = np.array(
-            [np.array([reading(t) if t else 0 for t in own], np.int16)[each.codes] for own, each in zip(tokens, cells)]
-        )
-        codes = np.where((parts < 0).any(axis=0), UNREADABLE, np.bitwise_or.reduce(parts))
-        blank = [np.array([not t for t in own])[each.codes] for own, each in zip(tokens, cells)]
-        return np.where(np.all(blank, axis=0), EMPTY, codes).astype(np.int16)
-
-    readings = _readings(task, count)
-    by_name = any(name in _singular(label) for label in cells[0].labels for name in names)
-    if coding := mapping.card_coding or ("card numbers" if len(cells) > 1 or (by_name and not given) else ""):
-        if coding not in readings:
-            raise InputError(f"card_coding = {coding!r} needs a task that lists its patterns. Give a task file.")
-        readings = {coding: readings[coding]}
-    decoded = {name: decode(reading) for name, reading in readings.items()}
-    if not coding and task and not cells[0].take(sure).among({"0"}).any():
-        del decoded["pattern numbers from 0"]
-    fit = {name: (codes[sure] >= 0).sum() for name, codes in decoded.items()}
-    best = max(fit, key=lambda name: fit[name])
-    for rival, codes in decoded.items():
-        if fit[rival] == fit[best]:
-            rows.refuse(
-                sure & (codes != decoded[best]),
+def _best_coding(rows: TrialRows, decoded: dict[str, np.ndarray], surely_trials: np.ndarray) -> str:
+    """The coding that reads most trials. Another that reads as many, and differently, is an error."""
+    n_read = {name: (codes[surely_trials] >= 0).sum() for name, codes in decoded.items()}
+    tied = [name for name in decoded if n_read[name] == max(n_read.values())]
+    best, *rivals = tied
+    for rival in rivals:
+        differ = surely_trials & (decoded[rival] != decoded[best])
+        if differ.any():
+            raise rows.error(
+                differ,
+                Code.AMBIGUOUS_CARD_CODING,
                 f'the cards could be written as {best} or as {rival}. Say which in a mapping: card_coding = "{best}".',
+                [Answer(name, {"card_coding": name}) for name in tied],
             )
-    rows.account.append(f"The cards are read as {'names' if by_name else best}{', as the mapping says' * bool(given)}.")
-    return decoded[best], count
-
-
-def _singular(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold()).removesuffix("s")
-
-
-def _tokens(label: str, given: dict[str, str], names: dict[str, str]) -> list[str]:
-    """The parts of a cell that identify cards: `<img src="img/card3.png">` gives 3."""
-    text = key(label)
-    if text in given or text in BLANKS:
-        return [given[text]] if given.get(text) else []
-    images = [(match[0], match[1]) for match in _IMAGE.finditer(text)]
-    parts = images or [(part, part) for part in re.findall(r"[^\s,;+|/&\[\]()'\"-]+", re.sub(r"<[^>]*>", " ", text))]
-    tokens = []
-    for whole, stem in [(text, text)] if _singular(text) in names else parts:
-        if whole in given or stem in given:
-            tokens.append(given.get(whole, given.get(stem, "")))
-        elif stem not in WORDS["no_card"] and not stem.endswith(tuple(WORDS["no_card"])):
-            found = [number for name, number in names.items() if name and name in _singular(stem)]
-            tokens += found or [re.sub(r"^(pattern|stimulus|stim|cards?|cue|[a-z_]+(?=\d))[_-]?", "", stem)]
-    return [token for token in tokens if token] or ([] if parts else [text])
-
-
-def _count_cards(tokens: list[list[str]]) -> int:
-    texts = ["".join(each) for each in tokens if "".join(each).isascii() and "".join(each).isdigit()] or ["1"]
-    digits = int(max("".join(texts)))
-    return min(limits.CARDS, max(map(len, texts)) if digits < 2 else digits)
-
-
-def _readings(task: Task | None, count: int) -> dict[str, Reading]:
-    def bits(tokens: list[str]) -> int:
-        text = "".join(tokens)
-        return int(text, 2) if re.fullmatch(f"[01]{{1,{count}}}", text) else UNREADABLE
-
-    def card_numbers(tokens: list[str]) -> int:
-        numbers = [each.lstrip("0") for each in ("".join(tokens) if count < 10 else tokens) if each.strip("0")]
-        bit = {str(card): 1 << (count - card) for card in range(1, count + 1)}
-        valid = len(set(numbers)) == len(numbers) and set(numbers) <= set(bit)
-        return sum(bit[number] for number in numbers) if valid else UNREADABLE
-
-    def listed(labels: list[str]) -> Reading:
-        lookup = dict(zip(labels, pattern_codes(task.patterns).tolist())) if task else {}
-        return lambda tokens: lookup.get(re.sub(r"^0(?=\d$)", "", " ".join(tokens)), UNREADABLE)
-
-    readings: dict[str, Reading] = {"bits": bits, "card numbers": card_numbers}
-    if task:
-        numbers = [str(number) for number in range(len(task.patterns) + 1)]
-        readings["pattern letters"] = listed(list("abcdefghijklmnopqrstuvwxyz"))
-        readings |= {"pattern numbers": listed(numbers[1:]), "pattern numbers from 0": listed(numbers)}
-    return readings
+    return best

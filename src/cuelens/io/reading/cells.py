@@ -1,115 +1,200 @@
-"""A column as codes into its distinct texts, so that millions of rows cost only a few conversions."""
+"""A column of a file as text, and how one cell's text is compared, sorted and read as a number."""
 
 import re
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import DTypeLike
+from pandas.api.extensions import ExtensionArray
 
 BLANKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-", "--", "–", "—", ".", "[]", "undefined"}
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-# Thousands, where the marks cannot be mistaken: 1,234.5 and 1.234,5 and 1 234.
-_GROUPED = re.compile(
-    r"-?[1-9]\d{0,2}(?:(,)(?:\d{3},)*\d{3}\.\d+|(\.)(?:\d{3}\.)*\d{3},\d+|(\s)(?:\d{3}\s)*\d{3}(?:[.,]\d+)?)"
-)
-_WRAPPED = re.compile(r"(-?\d+)[.,]0*|\[['\"]([^'\"]*)['\"]\]|'(\d+)|=\"(\d+)\"")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+# Thousands, where the marks cannot be mistaken. The group that matches holds the mark.
+_WITH_THOUSANDS = re.compile(
+    r"""-?[1-9]\d{0,2} (?:
+          (,)  (?:\d{3},)*  \d{3} \.\d+          # 1,234.5
+        | (\.) (?:\d{3}\.)* \d{3} ,\d+           # 1.234,5
+        | (\s) (?:\d{3}\s)* \d{3} (?:[.,]\d+)?   # 1 234
+    )""",
+    re.VERBOSE,
+)
+_THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_CODE_LIKE = re.compile(r"0\d|\d{16}")  # a float would lose its leading zero, or its last digits
+_LARGEST_EXACT_FLOAT = 2**53
+# What programs put around a value. The group that matches holds the value.
+_WRAPPED = re.compile(
+    r"""  (-?\d+)[.,]0*            # 1.0
+        | \[['"]([^'"]*)['"]\]     # PsychoPy's ['left']
+        | '(\d+)                   # '0101 and ="0101" keep a spreadsheet from dropping the zero
+        | ="(\d+)"
+    """,
+    re.VERBOSE,
+)
+
+Column: TypeAlias = np.ndarray | ExtensionArray  # what a DataFrame takes as a column
 
 
 class Cells(NamedTuple):
+    """A column as codes into its distinct texts, so that millions of rows cost only a few conversions.
+
+    Attributes:
+        codes: For each row, its index in `labels`.
+        labels: The distinct texts; an empty cell is "". Once rows are left out, some may belong to no row.
+    """
+
     codes: np.ndarray
-    labels: list[str]  # distinct; an empty cell is ""
+    labels: list[str]
 
     @classmethod
-    def of(cls, column: Any) -> "Cells":
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            codes, values = column.array.codes, column.array.categories
+    def of(cls, column: pd.Series | np.ndarray) -> "Cells":
+        """The cells of a column of any type."""
+        if isinstance(column, pd.Series) and isinstance(column.dtype, pd.CategoricalDtype):
+            codes = column.array.codes
+            values = column.array.categories
         else:
             try:
                 codes, values = pd.factorize(column)
-            except TypeError:  # cells that hold lists
+            except TypeError:  # cells that hold lists cannot be hashed
                 codes, values = pd.factorize(np.array([as_text(value) for value in column], object))
-        empty = [""] * bool(len(codes) == 0 or codes.min() < 0)
-        return cls(codes, [*map(as_text, values.tolist()), *empty]).relabel(str)
+        labels = [as_text(value) for value in values.tolist()]
+        if len(codes) == 0 or codes.min() < 0:
+            labels.append("")  # pandas codes a missing value as -1, which indexes this last label
+        return cls(codes, labels).relabel(str)
 
     def relabel(self, change: Callable[[str], str]) -> "Cells":
         """Change each text, and merge those that become equal."""
-        places: dict[str, int] = {}
-        merged = [places.setdefault(change(label), len(places)) for label in self.labels]
-        unmerged = len(places) == len(merged) and self.codes.min(initial=0) == 0
-        return Cells(
-            self.codes.astype(np.int32) if unmerged else np.array(merged, np.int32).take(self.codes), list(places)
-        )
+        code_of_label: dict[str, int] = {}
+        new_codes = [code_of_label.setdefault(change(label), len(code_of_label)) for label in self.labels]
+        labels = list(code_of_label)
+        if len(labels) == len(self.labels) and self.codes.min(initial=0) == 0:
+            return Cells(self.codes.astype(np.int32), labels)  # no code changes, so skip the look-up
+        return Cells(np.array(new_codes, np.int32).take(self.codes), labels)
 
-    def map(self, convert: Callable[[str], Any], dtype: Any = bool) -> np.ndarray:
-        values = np.array([convert(label) for label in self.labels], dtype)
-        return np.zeros(len(self.codes), bool) if dtype is bool and not values.any() else values.take(self.codes)
+    def map(self, convert: Callable[[str], object], dtype: DTypeLike) -> np.ndarray:
+        """`convert` of each row's text. It is called once for each label."""
+        return np.array([convert(label) for label in self.labels], dtype).take(self.codes)
 
-    def among(self, keys: Collection[str]) -> np.ndarray:
-        return self.map(lambda label: key(label) in keys)
+    def where(self, test: Callable[[str], object]) -> np.ndarray:
+        """Whether each row's text passes a test."""
+        passes = np.array([test(label) for label in self.labels], bool)
+        if not passes.any():  # as for most checks of a sound file, which then cost nothing for each row
+            return np.zeros(len(self.codes), bool)
+        return passes.take(self.codes)
+
+    def among(self, values: Collection[str]) -> np.ndarray:
+        """Whether each row's `canonical` text is one of these."""
+        return self.where(lambda label: canonical(label) in values)
+
+    def filled(self) -> np.ndarray:
+        """Whether each row holds something other than a mark for a missing value."""
+        return ~self.where(is_blank)
 
     def take(self, rows: np.ndarray) -> "Cells":
+        """These rows, given as indices or as a mask."""
         return Cells(self.codes[rows], self.labels)
 
     def at(self, row: int) -> str:
+        """The text of one row."""
         return self.labels[self.codes[row]]
 
-    def present(self) -> list[str]:
-        seen = np.zeros(len(self.labels), bool)
-        seen[self.codes] = True
-        return [label for label, present in zip(self.labels, seen) if present]
+    def first(self, mask: np.ndarray) -> str:
+        """The text of the first row where `mask` holds."""
+        return self.at(int(mask.argmax()))
 
-    def texts(self) -> Any:
+    def present(self) -> list[str]:
+        """The labels that some row has."""
+        used = np.zeros(len(self.labels), bool)
+        used[self.codes] = True
+        return [label for label, is_used in zip(self.labels, used) if is_used]
+
+    def texts(self) -> ExtensionArray:
+        """A pandas column of text, in which empty cells are missing."""
         return pd.Series([label or None for label in self.labels]).array.take(self.codes)
 
-    def typed(self) -> Any:
-        """Numbers if every cell is one, otherwise text. `007` and `1,234` stay text, as they may be neither."""
-        filled = [label for label in self.present() if key(label) not in BLANKS]
-        commas = [label for label in filled if "," in label and "." not in label]
-        thousands = commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", label) for label in commas)
-        if thousands or any(np.isnan(as_number(label)) or re.match(r"0\d|\d{16}", label) for label in filled):
+    def typed(self) -> Column:
+        """A column of numbers if every filled cell is one, otherwise of text."""
+        filled = [label for label in self.present() if not is_blank(label)]
+        if not _are_numbers(filled):
             return self.relabel(lambda label: "" if label.casefold() == "n/a" else label).texts()
         numbers = self.map(as_number, float)
-        whole = all(label.lstrip("+-").isdigit() for label in filled) and (np.abs(numbers) < 2**53).all()
-        return numbers.astype(np.int64) if whole else numbers
+        written_whole = all(label.lstrip("+-").isdigit() for label in filled)
+        if written_whole and (np.abs(numbers) < _LARGEST_EXACT_FLOAT).all():  # and so none is NaN
+            return numbers.astype(np.int64)
+        return numbers
 
 
-def as_text(value: Any) -> str:
-    if not isinstance(value, str):
-        if pd.api.types.is_scalar(value) and pd.isna(value):
-            return ""
-        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    text = value.strip()
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+def _are_numbers(labels: list[str]) -> bool:
+    """Whether these texts are surely numbers. 007 may be a code, and 1,234 may be 1234 or 1.234."""
+    with_comma = [label for label in labels if "," in label and "." not in label]
+    if with_comma and all(_THOUSANDS_OR_DECIMALS.fullmatch(label) for label in with_comma):
+        return False
+    return not any(np.isnan(as_number(label)) or _CODE_LIKE.match(label) for label in labels)
 
 
-def escape(text: Any) -> Any:
-    """Keep a spreadsheet from running text as a formula. `as_text` undoes it."""
+def as_text(value: object) -> str:
+    """A cell of any type as text: "" if it is missing, "1" for the float 1.0, and without spaces around it."""
+    if isinstance(value, str):
+        return unescape(value.strip())
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def escape(text: object) -> object:
+    """Keep a spreadsheet from running text as a formula."""
     return f"'{text}" if isinstance(text, str) and _FORMULA.match(text) else text
 
 
+def unescape(text: str) -> str:
+    """Undo `escape`."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
 def as_number(label: str) -> float:
+    """The number in a cell, with a decimal point or comma and any marks for thousands. NaN if it is none."""
     label = label.replace("−", "-")
-    if not _NUMBER.fullmatch(label) and (grouped := _GROUPED.fullmatch(label)):
-        label = label.replace(grouped[grouped.lastindex or 0], "")
+    if not _NUMBER.fullmatch(label):
+        with_thousands = _WITH_THOUSANDS.fullmatch(label)
+        if with_thousands is None:
+            return np.nan
+        label = label.replace(_matched_group(with_thousands), "")
     return float(label.replace(",", ".")) if _NUMBER.fullmatch(label) else np.nan
 
 
-def key(label: Any) -> str:
-    """A value as it is compared: in any case, with 1.0 as 1, and with PsychoPy's ['left'] as left."""
-    text = as_text(label).casefold().replace("−", "-")
-    found = _WRAPPED.fullmatch(text)
-    return found[found.lastindex or 0] if found else text
+def canonical(value: object) -> str:
+    """A value as it is compared: in lower case, with 1.0 as 1, and with PsychoPy's ['left'] as left."""
+    text = as_text(value).casefold().replace("−", "-")
+    wrapped = _WRAPPED.fullmatch(text)
+    return _matched_group(wrapped) if wrapped else text
 
 
-def id_key(label: str) -> str:
+def canonical_id(label: str) -> str:
     """What two spellings of one id share, since a spreadsheet drops leading zeros."""
-    return key(label).lstrip("0")
+    return canonical(label).lstrip("0")
 
 
-def natural(label: str) -> list[Any]:
+def is_blank(label: str) -> bool:
+    """Whether a cell is empty, or holds a mark for a missing value such as NA."""
+    return canonical(label) in BLANKS
+
+
+def natural_order(label: str) -> list[str | tuple[int, str]]:
     """A sort key under which 2 comes before 10."""
-    return [
-        (len(part.lstrip("0")), part.lstrip("0")) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", label))
-    ]
+    sort_key: list[str | tuple[int, str]] = []
+    for index, part in enumerate(re.split(r"(\d+)", label)):
+        if index % 2:  # the parts are text and digits by turns
+            digits = part.lstrip("0")
+            sort_key.append((len(digits), digits))  # int() refuses a very long run of digits
+        else:
+            sort_key.append(part)
+    return sort_key
+
+
+def _matched_group(match: re.Match[str]) -> str:
+    """The one group that took part, in a pattern with a group in each alternative."""
+    return match[match.lastindex or 0]

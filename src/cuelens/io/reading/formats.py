@@ -1,4 +1,4 @@
-"""Opening each kind of file as plain tables. Libraries do the parsing."""
+"""Opening each kind of file as sheets. Libraries do the parsing."""
 
 import csv
 import io
@@ -6,165 +6,163 @@ import json
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import charset_normalizer
-import numpy as np
 import pandas as pd
 
-from cuelens.errors import InputError
-from cuelens.io.reading.cells import Cells, as_text
-from cuelens.io.reading.vocabulary import Software, is_usual, recognise_software
+from cuelens.io.reading.problems import Code, file_error
+from cuelens.io.reading.sheet import HEADER_SEARCH_ROWS, Sheet, find_header, make_sheet, sheet_from_frame
+from cuelens.io.reading.vocabulary import recognise_software
 
-TEXT = (".csv", ".tsv", ".txt", ".dat", ".iqdat", ".tab")
-EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
-SUFFIXES = (*TEXT, *EXCEL, ".rda", ".rdata", ".rds", ".sav", ".json")
-_HEAD = 40  # rows in which to look for the header
+_SEPARATORS = "\t,;| "  # in order of preference
+_HEAD_BYTES = 500_000  # enough for the rows in which the header is sought, even with HTML in their cells
+_SEPARATOR_CHARACTERS = 50_000  # a separator is tried only if it occurs this early
+_NUL_CHARACTERS = 2000  # how much of a text is checked for the NULs that make up half of unmarked UTF-16
+_LARGE_FILE_BYTES = 200_000  # below this, making categories costs more than it saves
+_MEASUREMENT = re.compile(r"\d+\.\d{3,}")  # such as a reaction time, which hardly ever repeats
 
-
-@dataclass
-class Sheet:
-    """One table as it was saved. Its index holds the row numbers that its owner would see."""
-
-    file: str
-    frame: pd.DataFrame
-    tab: str = ""  # of a file that holds several tables
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return f"{self.file}, sheet {self.tab!r}" if self.tab else self.file
-
-    @cached_property
-    def header(self) -> tuple[str, ...]:
-        return tuple(self.frame.columns)
-
-    @cached_property
-    def software(self) -> Software:
-        return recognise_software(self.header, self.file)
+# From a file's path, its bytes and the columns that the user named, to its tables.
+Parser = Callable[[Path, bytes, Sequence[str]], Iterator[Sheet]]
 
 
 def open_file(path: Path, data: bytes, expected: Sequence[str] = ()) -> list[Sheet]:
-    """The tables in a file. Columns in `expected` help to find the header."""
-    parsers: dict[str, Callable[..., Iterator[Sheet]]] = dict.fromkeys(EXCEL, _excel)
-    parsers |= {".rda": _r, ".rdata": _r, ".rds": _r, ".sav": _spss, ".json": _json}
+    """The tables in a file. A file with an unknown ending is taken for delimited text.
+
+    Args:
+        path: The file.
+        data: Its contents.
+        expected: The columns that the user named, which help to find the header.
+    """
+    if not data or data.isspace():
+        return []
+    parse = PARSERS.get(path.suffix.lower(), _parse_delimited)
     try:
-        sheets = (
-            list(parsers.get(path.suffix.lower(), _delimited)(path, data, expected))
-            if data and not data.isspace()
-            else []
-        )
+        sheets = list(parse(path, data, expected))
     except Exception as error:  # each library has its own errors
         cause = str(error).strip() or type(error).__name__
-        raise InputError(f"{path}: cannot be read ({cause}). Mend it, or save it again as CSV or Excel.") from None
+        text = f"cannot be read ({cause}). Mend it, or save it again as CSV or Excel."
+        raise file_error(Code.UNREADABLE_FILE, path, text) from None
     if len(sheets) == 1:
-        sheets[0].tab = ""
+        return [replace(sheets[0], tab="")]  # a name such as Sheet1 says nothing
     return sheets
 
 
-def from_frame(file: str, frame: pd.DataFrame, tab: str = "") -> Sheet:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    return _sheet(file, tab, list(frame.columns), frame, 1)
-
-
-def _sheet(file: str, tab: str, header: Sequence[Any], body: pd.DataFrame, first_row: int) -> Sheet:
-    """Name the columns, and leave out those without a name and any small table beside the main one."""
-    names = [as_text(name) for name in header] + [""] * (body.shape[1] - len(header))
-    kept: dict[str, int] = {}
-    aside, past_a_gap = [], False
-    for place, name in enumerate(names):
-        filled = np.mean(Cells.of(body.iloc[:, place]).map(bool)) if len(body) and (past_a_gap or not name) else 1
-        if name and filled > 0.5:
-            kept[name + " " * sum(other.rstrip() == name for other in kept)] = place  # a repeated name gains a space
-        elif filled:
-            aside.append(name or f"number {place + 1}")
-        past_a_gap |= bool(kept) and not name
-    frame = body.iloc[:, list(kept.values())].set_axis(list(kept), axis=1)
-    notes = [f"Columns without a name, or beside the table, are left out: {', '.join(aside)}."] if aside else []
-    return Sheet(file, frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame))), tab, notes)
-
-
-def _find_header(rows: list[list[Any]], expected: Sequence[str]) -> tuple[tuple[int, int], int]:
-    """How much the likeliest row looks like a header, and its place. Titles may stand above it."""
-
-    def likeness(row: list[Any]) -> tuple[int, int]:
-        names = {name for name in map(as_text, row) if name}
-        return max(sum(is_usual(name) or name in expected for name in names) - 1, 0), len(names)
-
-    scores = [likeness(row) for row in rows] or [(0, 0)]
-    best = max(scores)
-    return best, scores.index(best) if best[0] else next(i for i, (_, n) in enumerate(scores) if 2 * n >= best[1])
-
-
-def _decoded(data: bytes) -> charset_normalizer.CharsetMatch:
+def _detect_encoding(data: bytes) -> charset_normalizer.CharsetMatch:
+    # The threshold accepts text however untidy it looks, as tables of codes do.
     match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if match is None:
         raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
     return match
 
 
-def _delimited(path: Path, data: bytes, expected: Sequence[str]) -> Iterator[Sheet]:
-    encoding = _decoded(data).encoding
-    head = data[:500_000].decode(encoding, "ignore").lstrip("\ufeff")
-    if head[:2000].count("\0") > len(head[:2000]) / 3:
+def _parse_delimited(path: Path, data: bytes, expected: Sequence[str]) -> Iterator[Sheet]:
+    encoding = _detect_encoding(data).encoding
+    head = data[:_HEAD_BYTES].decode(encoding, "ignore").lstrip("\ufeff")
+    opening = head[:_NUL_CHARACTERS]
+    if opening.count("\0") > len(opening) / 3:
         raise ValueError("it seems to be UTF-16 without the mark that says so")
-    readings = {
-        separator: list(islice(csv.reader(io.StringIO(head, None), delimiter=separator, skipinitialspace=True), _HEAD))
-        for separator in "\t,;| "
-        if separator in head[:50_000] or separator == ","
-    }
-    found = {separator: _find_header(rows, expected) for separator, rows in readings.items()}
-    separator = max(found, key=lambda each: (found[each][0][0], each != " ", found[each][0][1]))
-    place = found[separator][1]
-    header, *sample = readings[separator][place:] or [[]]
+
+    separator, rows_above = _find_separator_and_header(head, expected)
+    first_rows = _first_rows(head, separator)
+    sample = first_rows[rows_above + 1 :]
     if not any(sample):
         return
+    header = first_rows[rows_above]
     escape = recognise_software(header, path.name).escape if '\\"' in head else None
-    width = len(header) if escape else max(map(len, [header, *sample]))
-    if separator == " " and width == len(header) + 1:  # R's row names
+    # The sample was split without the escape, so its rows may seem wider than they are.
+    width = len(header) if escape else max(len(row) for row in [header, *sample])
+    if separator == " " and width == len(header) + 1:  # R writes no name above its row names
         header = ["", *header]
-    # Text keeps an id such as 0506. Categories are the quickest text, except for measurements that never repeat.
+
     # The header is parsed as a row, since pandas turns categories into numbers if all of them look like one.
-    measured = {i for row in sample for i, cell in enumerate(row) if re.fullmatch(r"\d+\.\d{3,}", cell)}
-    kinds = {i: "category" if len(data) > 200_000 and i not in measured else object for i in range(width)}
-    body = pd.read_csv(
-        io.BytesIO(data), sep=separator, encoding=encoding, header=None, names=range(width), skiprows=place,
-        dtype=kinds, na_filter=False, skip_blank_lines=False, skipinitialspace=True, escapechar=escape,
-    )  # fmt: skip
-    yield _sheet(str(path), "", header, body.iloc[1:], place + 2)
+    table = pd.read_csv(
+        io.BytesIO(data),
+        sep=separator,
+        encoding=encoding,
+        header=None,
+        names=range(width),
+        skiprows=rows_above,
+        dtype=_text_dtypes(sample, width, len(data)),
+        na_filter=False,
+        skip_blank_lines=False,  # so that rows keep their numbers
+        skipinitialspace=True,
+        escapechar=escape,
+    )
+    yield make_sheet(str(path), header, table.iloc[1:], first_row=rows_above + 2)
 
 
-def _excel(path: Path, data: bytes, expected: Sequence[str]) -> Iterator[Sheet]:
-    for tab, grid in pd.read_excel(
-        io.BytesIO(data), None, header=None, dtype=object, na_filter=False, engine="calamine"
-    ).items():
+def _first_rows(head: str, separator: str) -> list[list[str]]:
+    rows = csv.reader(io.StringIO(head, newline=None), delimiter=separator, skipinitialspace=True)
+    return list(islice(rows, HEADER_SEARCH_ROWS))
+
+
+def _find_separator_and_header(head: str, expected: Sequence[str]) -> tuple[str, int]:
+    """The separator that gives the likeliest header, and the number of rows above that header."""
+    opening = head[:_SEPARATOR_CHARACTERS]
+    separators = [separator for separator in _SEPARATORS if separator in opening or separator == ","]
+    headers = {separator: find_header(_first_rows(head, separator), expected) for separator in separators}
+
+    def merit(separator: str) -> tuple[int, bool, int]:
+        """A space splits any title into many cells, so it must win on known names."""
+        likeness = headers[separator].likeness
+        return likeness.known_names, separator != " ", likeness.distinct_cells
+
+    best = max(separators, key=merit)
+    return best, headers[best].rows_above
+
+
+def _text_dtypes(sample: list[list[str]], width: int, n_bytes: int) -> dict[int, str]:
+    """Each column is text, which keeps an id such as 0506. Categories are the quickest text, if values repeat."""
+    if n_bytes <= _LARGE_FILE_BYTES:
+        return dict.fromkeys(range(width), "object")
+    measured = {column for row in sample for column, cell in enumerate(row) if _MEASUREMENT.fullmatch(cell)}
+    return {column: "object" if column in measured else "category" for column in range(width)}
+
+
+def _parse_excel(path: Path, data: bytes, expected: Sequence[str]) -> Iterator[Sheet]:
+    grids = pd.read_excel(
+        io.BytesIO(data), sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
+    )
+    for tab, grid in grids.items():
         if len(grid):
-            place = _find_header(grid.head(_HEAD).to_numpy().tolist(), expected)[1]
-            yield _sheet(str(path), str(tab), list(grid.iloc[place]), grid.iloc[place + 1 :], place + 2)
+            rows_above = find_header(grid.head(HEADER_SEARCH_ROWS).to_numpy().tolist(), expected).rows_above
+            header = list(grid.iloc[rows_above])
+            body = grid.iloc[rows_above + 1 :]
+            yield make_sheet(str(path), header, body, first_row=rows_above + 2, tab=str(tab))
 
 
-def _r(path: Path, data: bytes, _: Sequence[str]) -> Iterator[Sheet]:
-    import rdata
+def _parse_r(path: Path, data: bytes, expected: Sequence[str]) -> Iterator[Sheet]:
+    import rdata  # slow to import, and few files need it
 
     with warnings.catch_warnings(action="ignore"):  # of R classes that are not tables
-        found = rdata.conversion.convert(rdata.parser.parse_data(data, extension=path.suffix.lower()))
-    for name, table in (found if isinstance(found, dict) else {"": found}).items():
+        contents = rdata.conversion.convert(rdata.parser.parse_data(data, extension=path.suffix.lower()))
+    objects = contents if isinstance(contents, dict) else {"": contents}  # an .rds file holds one, with no name
+    for name, table in objects.items():
         if isinstance(table, pd.DataFrame):
-            yield from_frame(str(path), table, str(name))
+            yield sheet_from_frame(str(path), table, str(name))
 
 
-def _spss(path: Path, *_: Any) -> Iterator[Sheet]:
-    yield from_frame(str(path), pd.read_spss(path))
+def _parse_spss(path: Path, data: bytes, expected: Sequence[str]) -> Iterator[Sheet]:
+    yield sheet_from_frame(str(path), pd.read_spss(path))
 
 
-def _json(path: Path, data: bytes, _: Sequence[str]) -> Iterator[Sheet]:
-    records = json.loads(str(_decoded(data)))
+def _parse_json(path: Path, data: bytes, expected: Sequence[str]) -> Iterator[Sheet]:
+    """jsPsych's list of records, alone or under "trials"."""
+    records = json.loads(str(_detect_encoding(data)))
     if isinstance(records, dict):
         records = records.get("trials")
     if isinstance(records, list) and records:
-        yield from_frame(str(path), pd.DataFrame(records, dtype=object))
+        yield sheet_from_frame(str(path), pd.DataFrame(records, dtype=object))
+
+
+# By a file's ending. In a folder, only files with these endings are read.
+PARSERS: dict[str, Parser] = {
+    **dict.fromkeys([".csv", ".tsv", ".txt", ".dat", ".iqdat", ".tab"], _parse_delimited),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _parse_excel),
+    **dict.fromkeys([".rda", ".rdata", ".rds"], _parse_r),
+    ".sav": _parse_spss,
+    ".json": _parse_json,
+}

@@ -1,147 +1,187 @@
-"""Putting rows in order by participant, session and trial, and numbering the trials from 1."""
+"""Putting each session's trials in order, and numbering them from 1."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from cuelens import limits
-from cuelens.io.reading.cells import Cells, as_number, id_key, key, natural
-from cuelens.io.reading.rows import Rows
+from cuelens.io.reading.cells import as_number, canonical, canonical_id
+from cuelens.io.reading.problems import Code
+from cuelens.io.reading.rows import TrialRows
+from cuelens.io.reading.sessions import natural_rank
+
+_TRIAL_PREFIX = re.compile(r"^(trial|t)?[ _#']*")  # as in "Trial 7", t7 and #7
+_LARGEST_TRIAL_NUMBER = 1e15  # floats still count one by one here
+_SHARE_OF_OTHER_SCREENS = 0.02  # with more rows left out for each trial, the file's counter may have counted them
+_SHARE_OF_SKIPS = 0.5  # numbers that skip more often than this are times or counts of screens, not trials with gaps
 
 
-def session_names(cells: Cells) -> Cells:
-    """Whole numbers lose their padding: 01 and 1.0 are session 1."""
-    whole = all(re.fullmatch(r"\d{1,9}", key(label), re.ASCII) for label in cells.present())
-    return cells.relabel(
-        lambda label: str(int(key(label))) if whole and re.fullmatch(r"\d{1,9}", key(label), re.ASCII) else label
-    )
-
-
-def typed_sessions(cells: Cells) -> object:
-    whole = all(re.fullmatch(r"\d{1,9}", label, re.ASCII) for label in cells.present())
-    return cells.map(lambda label: np.nan_to_num(as_number(label)) % 1e9, np.int64) if whole else cells.texts()
-
-
-def number_sessions(rows: Rows) -> np.ndarray:
-    """Each row's session, counted from 0: people as they first appear, then their sessions in natural order."""
-    for role in ("participant", "session"):
-        rows.refuse(rows[role].map(lambda label: not label), f"the {role} is empty. Fill it in on every trial.")
-    rows["session"] = session_names(rows["session"])
-    person, rank = pd.factorize(rows["participant"].codes)[0], _rank(rows["session"])
-    return pd.factorize(person * (rank.max() + 1) + rank, sort=True)[0] if rank.min() < rank.max() else person
-
-
-def order_trials(
-    rows: Rows, session: np.ndarray, content: np.ndarray, interleaved: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Sort `rows`, without exact duplicates. Returns where each remaining row was, and its trial number.
-
-    `content` is equal for rows that say the same. `interleaved` is whether other screens may have been counted.
-    """
-    if "trial" in rows:
-        number = rows["trial"].map(lambda label: as_number(re.sub(r"^(trial|t)?[ _#']*", "", key(label))), float)
-        rows.refuse(
-            ~(np.abs(number) < 1e15),
-            lambda row: (
-                f"the trial number {rows['trial'].at(row)!r} is not a number. Correct it, "
-                "or leave the row out under [drop] in a mapping."
-            ),
-        )
-    else:
-        number, sheet = rows.places.astype(float), rows.by_sheet(range(len(rows.sheets)))
-        rows.refuse(
-            (sheet != sheet[np.unique(session, return_index=True)[1]][session]) & ("block" not in rows),
-            lambda row: (
-                f"{rows['participant'].at(row)!r} is in two files or sheets, and nothing numbers the trials. "
-                "Remove one if it is a false start, or name a column for the trial or the session in a mapping."
-            ),
-        )
-        rows.account.append("No column numbers the trials, so they are taken in the order of the rows.")
-    block = np.zeros(len(number), np.int32)
-    order = _sorted(session, number)
-    if "block" in rows and _number_recurs(session, number):
-        block = _rank(rows["block"])
-        order = np.lexsort((number, block, session))
-    _refuse_split_ids(rows, number)
-    if (order[1:] < order[:-1]).any():
-        rows.select(order)
-        session, block, number, content = (each[order] for each in (session, block, number, content))
-    repeats = _repeats(session, block, number)
+def order_trials(rows: TrialRows) -> TrialRows:
+    """Sort decoded rows by session and trial, leave out exact duplicates, and fill in `trial`."""
+    among_other_screens = rows.n_in_sheets - len(rows) > _SHARE_OF_OTHER_SCREENS * len(rows)
+    # Until `_renumber`, `trial` holds the file's own numbers, which may start anywhere or be times.
+    rows = _with_file_numbers(rows) if "trial" in rows else _with_row_numbers(rows)
+    _refuse_similar_ids(rows)
+    rows = _sort(rows)
+    rows = _leave_out_duplicates(rows)
+    rows = _renumber(rows, among_other_screens)
     rows.refuse(
-        repeats & ~_repeats(content),
-        lambda row: (
+        rows.trial > limits.SESSION_TRIALS,
+        Code.OVER_LIMIT,
+        f"this session goes past the limit of {limits.SESSION_TRIALS:,} trials. "
+        "Check the participant, session and trial.",
+    )
+    return replace(rows, trial=rows.trial.astype(np.int32))
+
+
+def _with_file_numbers(rows: TrialRows) -> TrialRows:
+    number = rows["trial"].map(lambda label: as_number(_TRIAL_PREFIX.sub("", canonical(label))), float)
+    unreadable = ~(np.abs(number) < _LARGEST_TRIAL_NUMBER)  # NaN fails the comparison too
+    if unreadable.any():
+        raise rows.error(
+            unreadable,
+            Code.NOT_A_NUMBER,
+            f"the trial number {rows['trial'].first(unreadable)!r} is not a number. "
+            "Correct it, or leave the row out under [drop] in a mapping.",
+        )
+    return replace(rows, trial=number)
+
+
+def _with_row_numbers(rows: TrialRows) -> TrialRows:
+    """Without a column for the trial, the rows' order counts. It says nothing across files, unless they are blocks."""
+    if "block" not in rows:
+        sheet = rows.sheet_of_row()
+        _, first_rows = np.unique(rows.session, return_index=True)
+        in_second_sheet = sheet != sheet[first_rows][rows.session]
+        if in_second_sheet.any():
+            raise rows.error(
+                in_second_sheet,
+                Code.SESSION_IN_TWO_FILES,
+                f"{rows['participant'].first(in_second_sheet)!r} is in two files or sheets, "
+                "and nothing numbers the trials. Remove one if it is a false start, "
+                "or name a column for the trial or the session in a mapping.",
+            )
+    rows = rows.noting("No column numbers the trials, so they are taken in the order of the rows.")
+    return replace(rows, trial=rows.origins.astype(float))
+
+
+def _refuse_similar_ids(rows: TrialRows) -> None:
+    """Ids such as A1 and a1, or 0506 and 506, that share no trial may be one person typed in two ways."""
+    ids = rows["participant"]
+
+    def rows_of(label: str) -> np.ndarray:
+        return ids.codes == ids.labels.index(label)
+
+    def trials_of(label: str) -> set[tuple[int, float]]:
+        theirs = rows_of(label)
+        return set(zip(rows["session"].codes[theirs], rows.trial[theirs]))
+
+    first_spelling: dict[str, str] = {}
+    for label in ids.present():
+        other = first_spelling.setdefault(canonical_id(label), label)
+        if other != label and trials_of(label).isdisjoint(trials_of(other)):
+            text = f"the ids {label!r} and {other!r} may be one person. Spell them alike, or rename one."
+            raise rows.error(rows_of(label), Code.SIMILAR_IDS, text)
+
+
+def _sort(rows: TrialRows) -> TrialRows:
+    """By session and number, or by session, block and number where the numbers restart."""
+    if _numbers_restart(rows):
+        return rows.take(np.lexsort((rows.trial, natural_rank(rows["block"]), rows.session)))
+    if _is_sorted(rows.session, rows.trial):
+        return rows
+    return rows.take(np.lexsort((rows.trial, rows.session)))
+
+
+def _is_sorted(session: np.ndarray, number: np.ndarray) -> bool:
+    """Most files are in order, and this check is far quicker than sorting them."""
+    later_session = session[1:] > session[:-1]
+    later_trial = (session[1:] == session[:-1]) & (number[1:] >= number[:-1])
+    return bool((later_session | later_trial).all())
+
+
+def _numbers_restart(rows: TrialRows) -> bool:
+    """Whether there are blocks, and some session has a trial number twice."""
+    if "block" not in rows:
+        return False
+    order = slice(None) if _is_sorted(rows.session, rows.trial) else np.lexsort((rows.trial, rows.session))
+    return bool(_same_as_previous(rows.session[order], rows.trial[order]).any())
+
+
+def _same_as_previous(*columns: np.ndarray) -> np.ndarray:
+    """Whether each row equals the one before it in all of these columns."""
+    return np.append(False, np.all([column[1:] == column[:-1] for column in columns], axis=0))
+
+
+def _leave_out_duplicates(rows: TrialRows) -> TrialRows:
+    """A trial that is there twice must say the same both times."""
+    identity = [rows.session, rows.trial]
+    if "block" in rows:
+        identity.append(rows["block"].codes)
+    repeated = _same_as_previous(*identity)
+    if not repeated.any():
+        return rows
+
+    content = [rows.pattern_code, rows.outcome, rows.response]
+    if "group" in rows:
+        content.append(rows["group"].codes)
+    conflicting = repeated & ~_same_as_previous(*content)
+    if conflicting.any():
+        row = int(conflicting.argmax())
+        raise rows.error(
+            conflicting,
+            Code.CONFLICTING_TRIALS,
             f"trial {rows['trial'].at(row)} of {rows['participant'].at(row)!r} is also in {rows.where(row - 1)}, "
             "with other values. If these are different people, sessions or blocks, add a column that says so, "
-            "or name it under [columns] in a mapping, as participant, session or block. Otherwise remove one."
-        ),
-    )
-    rows.leave_out(repeats, "as exact duplicates")
-    if repeats.any():
-        order, session, number = (each[~repeats] for each in (order, session, number))
-    restarts = block.min() < block.max() and _number_recurs(session, number)
-    return order, _renumber(rows, session, number, bool(restarts), interleaved)
+            "or name it under [columns] in a mapping, as participant, session or block. Otherwise remove one.",
+        )
+    return rows.leave_out(repeated, "as exact duplicates")
 
 
-def _rank(cells: Cells) -> np.ndarray:
-    ranks = {label: rank for rank, label in enumerate(sorted(cells.labels, key=natural))}
-    return cells.map(ranks.get, np.int32)
-
-
-def _sorted(session: np.ndarray, number: np.ndarray) -> np.ndarray:
-    in_order = ((session[1:] > session[:-1]) | ((session[1:] == session[:-1]) & (number[1:] >= number[:-1]))).all()
-    return np.arange(len(session)) if in_order else np.lexsort((number, session))
-
-
-def _repeats(*keys: np.ndarray) -> np.ndarray:
-    """Whether each row equals the one before it."""
-    return np.append(False, np.all([each[1:] == each[:-1] for each in keys], axis=0))
-
-
-def _number_recurs(session: np.ndarray, number: np.ndarray) -> bool:
-    order = _sorted(session, number)
-    return bool(_repeats(session[order], number[order]).any())
-
-
-def _refuse_split_ids(rows: Rows, number: np.ndarray) -> None:
-    """Ids such as A1 and a1, or 0506 and 506, that share no trial may be one person typed in two ways."""
-    ids, seen = rows["participant"], dict[str, str]()
-    for label in ids.present():
-        if (other := seen.setdefault(id_key(label), label)) != label:
-            own, theirs = (ids.codes == ids.labels.index(each) for each in (label, other))
-            if not set(zip(rows["session"].codes[own], number[own])) & set(
-                zip(rows["session"].codes[theirs], number[theirs])
-            ):
-                rows.refuse(own, f"the ids {label!r} and {other!r} may be one person. Spell them alike, or rename one.")
-
-
-def _renumber(rows: Rows, session: np.ndarray, number: np.ndarray, restarts: bool, interleaved: bool) -> np.ndarray:
+def _renumber(rows: TrialRows, among_other_screens: bool) -> TrialRows:
     """A file's own numbers are kept where they count trials, so that a missing row leaves a gap."""
-    starts = np.flatnonzero(~_repeats(session))
-    lengths, skips = np.diff(starts, append=len(session)), np.diff(number) != 1
-    skips[starts[1:] - 1] = False
-    position = np.arange(1, len(session) + 1, dtype=np.int32) - starts.astype(np.int32).repeat(lengths)
     if "trial" not in rows:
-        trial = position
-    elif (
-        restarts or (number != np.floor(number)).any() or skips.sum() > (0 if interleaved else (lengths - 1).sum() / 2)
-    ):
-        trial = position
-        why = "restart in each block" if restarts else "do not count the trials one by one"
-        rows.account.append(f"The file's trial numbers {why}, so trials are renumbered from 1 in that order.")
+        return _number_by_position(rows)
+    if _numbers_restart(rows):
+        why = "restart in each block"
+    elif not _numbers_count_trials(rows, among_other_screens):
+        why = "do not count the trials one by one"
     else:
-        firsts, lasts = number[starts], np.maximum.reduceat(number, starts)
-        running = (np.sort(firsts)[1:] > np.sort(lasts)[:-1]).all()  # one counter for the whole study
-        if not running:
-            firsts = pd.Series(firsts).groupby(rows["session"].codes[starts]).transform("min").to_numpy()
-        trial = number - (firsts - 1).repeat(lengths)
-        if (firsts != 1).any():
-            rows.account.append(f"Trial numbers start at {firsts[firsts != 1][0]:.0f} in the file, and at 1 here.")
-        if gaps := int(trial[np.append(starts[1:], len(trial)) - 1].sum() - len(trial)):
-            rows.account.append(f"Trial numbers that have no row: {gaps:,}. Nothing is learned on those trials.")
-    rows.refuse(
-        trial > limits.SESSION_TRIALS,
-        f"this session goes past the limit of {limits.SESSION_TRIALS:,} trials. Check the participant, "
-        "session and trial.",
-    )
-    return trial.astype(np.int32)
+        return _start_at_one(rows)
+    note = f"The file's trial numbers {why}, so trials are renumbered from 1 in that order."
+    return _number_by_position(rows).noting(note)
+
+
+def _numbers_count_trials(rows: TrialRows, among_other_screens: bool) -> bool:
+    if (rows.trial != np.floor(rows.trial)).any():
+        return False
+    within_session = rows.session[1:] == rows.session[:-1]
+    n_skips = (within_session & (np.diff(rows.trial) != 1)).sum()
+    skips_allowed = 0 if among_other_screens else _SHARE_OF_SKIPS * within_session.sum()
+    return bool(n_skips <= skips_allowed)
+
+
+def _number_by_position(rows: TrialRows) -> TrialRows:
+    first_row = rows.session_offsets[rows.session]
+    return replace(rows, trial=np.arange(len(rows)) - first_row + 1)
+
+
+def _start_at_one(rows: TrialRows) -> TrialRows:
+    """Shift the file's numbers so that they start at 1, and count the gaps in them."""
+    offsets = rows.session_offsets
+    first_rows = offsets[:-1]
+    last_rows = offsets[1:] - 1
+    start = rows.trial[first_rows]
+    one_counter_for_all = (np.sort(start)[1:] > np.sort(rows.trial[last_rows])[:-1]).all()
+    if not one_counter_for_all:
+        # Someone whose numbers begin later than others' in the same session lacks their first rows.
+        start = pd.Series(start).groupby(rows["session"].codes[first_rows]).transform("min").to_numpy()
+    rows = replace(rows, trial=rows.trial - np.repeat(start - 1, np.diff(offsets)))
+
+    if (start != 1).any():
+        rows = rows.noting(f"Trial numbers start at {start[start != 1][0]:.0f} in the file, and at 1 here.")
+    if n_gaps := int(rows.trial[last_rows].sum() - len(rows)):
+        rows = rows.noting(f"Trial numbers that have no row: {n_gaps:,}. Nothing is learned on those trials.")
+    return rows

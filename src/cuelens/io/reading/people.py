@@ -1,152 +1,189 @@
-"""The table of participants: their groups and covariates."""
+"""The table of participants: what a file of them says, and each person's group and covariates."""
 
-from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cuelens.data.tidy import ONE_GROUP
 from cuelens.errors import listing
-from cuelens.io.reading.cells import BLANKS, Cells, as_number, id_key, key
-from cuelens.io.reading.columns import no_column
-from cuelens.io.reading.formats import Sheet
+from cuelens.io.reading.cells import Cells, Column, as_number, canonical
 from cuelens.io.reading.mapping import FileMapping
-from cuelens.io.reading.rows import Rows
-from cuelens.io.reading.vocabulary import NAMES, columns_named, squash
+from cuelens.io.reading.problems import Code, column_answers
+from cuelens.io.reading.rows import Rows, TrialRows
+from cuelens.io.reading.sheet import Sheet
+from cuelens.io.reading.side_tables import read_side_table
+from cuelens.io.reading.vocabulary import NAMES
+
+_NO_GROUP = ("", "n/a")
 
 
-def side_table(
-    sheets: list[Sheet], roles: dict[str, list[str]], ids: list[str], mapping: FileMapping, account: list[str]
-) -> tuple[Rows, list[str]]:
-    """The rows of a table about these participants, with whichever `roles` it has, and its other columns."""
-    rows, used = Rows(sheets, account), set()
-    for role, names in {"participant": NAMES["participant"], **roles}.items():
-        found = [columns_named([squash(mapping.columns.get(role) or role), *names], sheet.header) for sheet in sheets]
-        if any(found):
-            rows[role] = rows.gather(columns[0][0] if columns else None for columns in found)
-            used |= {columns[0][0] for columns in found if columns}
-        elif role == "participant":  # whatever its name, the column that holds the ids
-            holding = [max(sheet.header, key=lambda name: _matches(sheet, name, ids), default="") for sheet in sheets]
-            if not all(
-                name and _matches(sheet, name, ids) > len(sheet.frame) / 2 for sheet, name in zip(sheets, holding)
-            ) or any(squash(name) in NAMES["block"] + NAMES["session"] + ["card"] for name in holding):
-                raise no_column(sheets[0], role, "Add one, with the ids of the trials, or give their column that name.")
-            rows[role], used = rows.gather(holding), used | set(holding)
-            account.append(f"In {sheets[0].name}, the participant is {holding[0]!r}.")
-    known = set(ids)
-    rows["participant"] = rows["participant"].relabel(
-        lambda label: label if label in known else label.removeprefix("sub-")
-    )
-    spellings = Counter(map(id_key, ids))  # a spreadsheet drops leading zeros
-    alike = {
-        id_key(label): label for label in known - set(rows["participant"].present()) if spellings[id_key(label)] == 1
-    }
-    meant = {
-        label: alike[id_key(label)]
-        for label in rows["participant"].present()
-        if label and label not in known and id_key(label) in alike
-    }
-    if meant:
-        account.append(
-            f"In {sheets[0].name}, ids are read as in the trials: "
-            f"{listing((f'{a!r} as {b!r}' for a, b in meant.items()), 3)}."
-        )
-    rows["participant"] = rows["participant"].relabel(lambda label: meant.get(label, label))
-    rows.leave_out(rows["participant"].map(lambda label: label not in known), "as they name nobody who has trials")
-    others = (column for sheet in sheets for column in sheet.header if column not in used | {"participant_id"})
-    return rows, list(dict.fromkeys(others))
+class NotedTable(NamedTuple):
+    """A table, and lines for the account on how it was made."""
+
+    table: pd.DataFrame
+    notes: tuple[str, ...] = ()
 
 
-def _matches(sheet: Sheet, column: str, ids: list[str]) -> int:
-    bare = set(map(id_key, ids))
-    return int(Cells.of(sheet.frame[column]).map(lambda label: bool(label) and id_key(label) in bare).sum())
+def read_listed_people(sheets: list[Sheet], ids: list[str], mapping: FileMapping) -> NotedTable:
+    """What tables of participants say, indexed by id. Without any, the table is empty.
 
-
-def listed_people(sheets: list[Sheet], ids: list[str], mapping: FileMapping, account: list[str]) -> pd.DataFrame:
-    """What tables of participants say, indexed by id."""
+    Args:
+        sheets: The tables of participants.
+        ids: The participants who have trials. Rows about others are left out.
+        mapping: The user's settings.
+    """
     if not sheets:
-        return pd.DataFrame()
-    rows, others = side_table(sheets, {"group": NAMES["group"]}, ids, mapping, account)
-    columns = {"group": rows["group"].texts()} if "group" in rows else {}
-    table = pd.DataFrame({name: rows.extra(name) for name in others} | columns, index=rows["participant"].texts())
-    for name in table:
-        _note_stray_text(rows, name, table[name])
+        return NotedTable(pd.DataFrame())
+    rows, covariates = read_side_table(sheets, {"group": NAMES["group"]}, ids, mapping)
+    columns = {name: rows.typed_column(name) for name in covariates}
+    if "group" in rows:
+        columns["group"] = rows["group"].texts()
+    table = pd.DataFrame(columns, index=rows["participant"].texts())
+
+    for name, column in table.items():
+        rows = _note_stray_text(rows, name, column)
         rows.refuse(
-            table[name].groupby(level=0).transform("nunique").to_numpy() > 1,
+            column.groupby(level=0).transform("nunique").to_numpy() > 1,
+            Code.CONFLICTING_COVARIATE,
             f"this participant has more than one value of {name!r}. Give each person one row.",
         )
-    account += [f"Covariates in the table of participants: {listing(others)}."] * bool(others)
-    if absent := [label for label in ids if label not in table.index]:
-        account.append(f"The table of participants has no row for {listing(absent)}.")
-    return table.groupby(level=0, sort=False).first()
+    if covariates:
+        rows = rows.noting(f"Covariates in the table of participants: {listing(covariates)}.")
+    if unlisted := [label for label in ids if label not in table.index]:
+        rows = rows.noting(f"The table of participants has no row for {listing(unlisted)}.")
+    return NotedTable(table.groupby(level=0, sort=False).first(), rows.account)
 
 
-def _note_stray_text(rows: Rows, name: str, column: pd.Series) -> None:
-    """One remark in a column of numbers makes all of it text."""
-    if column.dtype.kind not in "biuf" and name != "group":
-        cells = Cells.of(column)
-        number = cells.map(lambda label: np.isfinite(as_number(label)))
-        stray = ~number & ~cells.among(BLANKS)
-        if 0 < stray.sum() < number.sum():
-            where = f"{rows.where(int(stray.argmax()))} holds {cells.at(int(stray.argmax()))!r}"
-            rows.account.append(
-                f"The covariate {name!r} is read as text, since {where}. To have it tested, empty or correct that cell."
-            )
+def _note_stray_text(rows: Rows, name: str, column: pd.Series) -> Rows:
+    """Point out a remark in a column of numbers, since it makes all of them text."""
+    if name == "group" or column.dtype.kind in "biuf":
+        return rows
+    cells = Cells.of(column)
+    is_number = cells.where(lambda label: np.isfinite(as_number(label)))
+    stray = cells.filled() & ~is_number
+    if not 0 < stray.sum() < is_number.sum():
+        return rows
+    row = int(stray.argmax())
+    return rows.noting(
+        f"The covariate {name!r} is read as text, since {rows.where(row)} holds {cells.at(row)!r}. "
+        "To have it tested, empty or correct that cell."
+    )
+
+
+def attach_response_by(rows: TrialRows, listed: pd.DataFrame, mapping: FileMapping) -> TrialRows:
+    """Add the text of `response_by`, on which the keys depend: a column of the trials or of `listed`, or a role."""
+    name = mapping.response_by
+    if not name:
+        return rows
+    if (cells := rows.find_column(name)) is not None:
+        return rows.with_text("response_by", cells)
+    if name in listed:
+        ids = rows["participant"]
+        return rows.with_text("response_by", Cells.of(listed[name].reindex(ids.labels)).take(ids.codes))
+    if name in rows:
+        return rows.with_text("response_by", rows[name])
+    raise rows.sheets[0].no_column(name)
 
 
 def make_participants(
-    rows: Rows, listed: pd.DataFrame, extras: dict[str, object], mapping: FileMapping
-) -> pd.DataFrame:
-    """A row for each person in the sorted `rows`. A column of the trials that is constant for each is a covariate."""
+    rows: TrialRows, listed: pd.DataFrame, other_columns: dict[str, Column], mapping: FileMapping
+) -> NotedTable:
+    """A row for each person, with their group and covariates.
+
+    Args:
+        rows: The trials, in order.
+        listed: What tables of participants say, indexed by id.
+        other_columns: The trials' columns that play no role. One that is constant for each person is a covariate.
+        mapping: The user's settings.
+    """
     ids = rows["participant"]
-    first = np.diff(ids.codes, prepend=-1) != 0
-    person = np.cumsum(first) - 1
-    people = pd.DataFrame({"participant": ids.take(first).texts()})
+    begins_person = np.diff(ids.codes, prepend=-1) != 0
+    person = np.cumsum(begins_person) - 1
+    people = pd.DataFrame({"participant": ids.take(begins_person).texts()})
     listed = listed.reindex(people["participant"]).reset_index(drop=True)
-    people["group"] = _groups(rows, person, listed, mapping)
-    for name, values in extras.items():
-        column = pd.Series(values)
-        if name not in listed and column[person == 0].nunique() <= 1 and not rows.sheets[0].software.ignores(name):
-            own = column.groupby(person)
-            if own.nunique().max() == 1 and column.nunique() > 1:
-                people[name] = own.first()
-    return people.join(listed.drop(columns=["group", "participant"], errors="ignore"))
+    people["group"], notes = _find_groups(rows, person, listed, mapping)
+    for name, values in other_columns.items():
+        if name not in listed and not rows.sheets[0].software.ignores(name):
+            column = pd.Series(values)
+            if _is_covariate(column, person):
+                people[name] = column.groupby(person).first()
+    return NotedTable(people.join(listed.drop(columns=["group", "participant"], errors="ignore")), tuple(notes))
 
 
-def _groups(rows: Rows, person: np.ndarray, listed: pd.DataFrame, mapping: FileMapping) -> object:
-    claims = [rows["group"]] if "group" in rows else []
-    if "group" in listed:
-        claims.append(Cells.of(listed["group"]).take(person))
+def _is_covariate(column: pd.Series, person: np.ndarray) -> bool:
+    """Whether a column of the trials differs between people, and never within one."""
+    if column[person == 0].nunique() > 1:  # the first person rules most columns out, at little cost
+        return False
+    return column.groupby(person).nunique().max() == 1 and column.nunique() > 1
+
+
+def _find_groups(
+    rows: TrialRows, person: np.ndarray, listed: pd.DataFrame, mapping: FileMapping
+) -> tuple[Column | str, list[str]]:
+    """Each person's group, and lines for the account. `person` is each trial's row in `listed`."""
+    notes = []
+    claims = []  # each says which group every trial is in
     if mapping.group_letters:
-        claims = [rows["participant"].relabel(lambda label: label[: mapping.group_letters])]
-        rows.account.append("The group is the start of the id, as the mapping says.")
-    spelling = {key(label): str(name) for label, name in mapping.group.items()} | {"": "", "n/a": ""}
-    for cells in claims:  # the commonest spelling stands for those that differ only in case
-        for _, label in sorted(zip(-np.bincount(cells.codes, minlength=len(cells.labels)), cells.labels)):
-            spelling.setdefault(key(label), label)
-        for label in cells.present():
-            if spelling[key(label)] not in (label, ""):
-                rows.account.append(f"The group {label!r} is read as {spelling[key(label)]!r}.")
-    names = ["", *sorted(set(spelling.values()) - {""})]
-    group = np.zeros(person[-1] + 1, np.int32)
-    for cells in claims:
-        claimed = cells.map(lambda label: names.index(spelling[key(label)]), np.int32)
-        np.maximum.at(group, person, np.where(group[person] > 0, 0, claimed))
-        rows.refuse(
-            (claimed > 0) & (claimed != group[person]),
-            lambda row, claimed=claimed: (
-                f"the id {rows['participant'].at(row)!r} is in two groups, "  # type: ignore[misc]
-                f"{names[claimed[row]]!r} and {names[group[person[row]]]!r}. Give different people different ids. "
-                "For a condition that changes within a person, rename the column and pass it as within=."
-            ),
-        )
-    if not group.any():
-        if mapping.columns.get("group"):
-            raise no_column(rows.sheets[0], mapping.columns["group"], "No table of participants has it either.")
+        claims.append(rows["participant"].relabel(lambda label: label[: mapping.group_letters]))
+        notes.append("The group is the start of the id, as the mapping says.")
+    else:
+        if "group" in rows:
+            claims.append(rows["group"])
+        if "group" in listed:
+            claims.append(Cells.of(listed["group"]).take(person))
+
+    spelling = _group_spellings(claims, mapping)
+    for claim in claims:
+        for label in claim.present():
+            name = spelling[canonical(label)]
+            if name and name != label:
+                notes.append(f"The group {label!r} is read as {name!r}.")
+
+    group = _agreed_groups(rows, person, claims, spelling)
+    has_group = group.where(bool)
+    if not has_group.any():
+        if named := mapping.columns.get("group"):
+            answers = rows.layouts[0].answers_for("group") + column_answers("group", listed.columns)
+            raise rows.sheets[0].no_column(named, "No table of participants has it either.", answers)
         if len(listed.columns):
-            rows.account.append("No column gives the group. To name one, use --column group=NAME.")
-        return ONE_GROUP
-    rows.refuse(
-        group[person] == 0, lambda row: f"{rows['participant'].at(row)!r} has no group, though others do. Give one."
-    )
-    return Cells(group, names).texts()
+            notes.append("No column gives the group. To name one, use --column group=NAME.")
+        return ONE_GROUP, notes
+    if not has_group.all():
+        lacking = ~has_group[person]
+        text = f"{rows['participant'].first(lacking)!r} has no group, though others do. Give one."
+        raise rows.error(lacking, Code.MISSING_GROUP, text)
+    return group.texts(), notes
+
+
+def _group_spellings(claims: Iterable[Cells], mapping: FileMapping) -> dict[str, str]:
+    """The group's name for each `canonical` label: the mapping's, or else its commonest spelling. "" is no group."""
+    spelling = {canonical(label): str(name) for label, name in mapping.group.items()} | dict.fromkeys(_NO_GROUP, "")
+    for claim in claims:
+        counts = np.bincount(claim.codes, minlength=len(claim.labels))
+        for _, label in sorted(zip(-counts, claim.labels)):
+            spelling.setdefault(canonical(label), label)
+    return spelling
+
+
+def _agreed_groups(rows: TrialRows, person: np.ndarray, claims: Iterable[Cells], spelling: dict[str, str]) -> Cells:
+    """Each person's group, or "" if nothing gives one. Claims that disagree about someone are an error."""
+    names = ["", *sorted(set(spelling.values()) - {""})]  # so group 0 is none
+    group = np.zeros(person[-1] + 1, np.int32)
+    for claim in claims:
+        claimed = claim.map(lambda label: names.index(spelling[canonical(label)]), np.int32)
+        claimed_for_person = np.zeros_like(group)
+        np.maximum.at(claimed_for_person, person, claimed)
+        group = np.where(group > 0, group, claimed_for_person)
+        conflicting = (claimed > 0) & (claimed != group[person])
+        if conflicting.any():
+            row = int(conflicting.argmax())
+            raise rows.error(
+                conflicting,
+                Code.CONFLICTING_GROUPS,
+                f"the id {rows['participant'].at(row)!r} is in two groups, {names[claimed[row]]!r} and "
+                f"{names[group[person[row]]]!r}. Give different people different ids. "
+                "For a condition that changes within a person, rename the column and pass it as within=.",
+            )
+    return Cells(group, names)

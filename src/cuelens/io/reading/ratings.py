@@ -1,110 +1,152 @@
 """The table of ratings: each card's probability and importance after each block, from 0 to 1."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from cuelens.data.study import Study
-from cuelens.data.tidy import KEYS, RATING_COLUMNS
-from cuelens.io.reading.cells import BLANKS, as_number, key
-from cuelens.io.reading.columns import no_column
-from cuelens.io.reading.formats import Sheet
+from cuelens.data.task import Task
+from cuelens.data.tidy import KEYS, RATING_COLUMNS, RATING_SCALES
+from cuelens.io.reading.cells import as_number, canonical
 from cuelens.io.reading.mapping import FileMapping
-from cuelens.io.reading.ordering import session_names
-from cuelens.io.reading.people import side_table
+from cuelens.io.reading.problems import Code
 from cuelens.io.reading.rows import Rows
-from cuelens.io.reading.vocabulary import NAMES
+from cuelens.io.reading.sessions import unpadded_sessions
+from cuelens.io.reading.sheet import Sheet
+from cuelens.io.reading.side_tables import read_side_table
+from cuelens.io.reading.vocabulary import NAMES, RATING_NAMES
 
-_ROLES = {role: NAMES[role] for role in ("session", "block", "trial")} | {
-    "card": ["cue"],
-    "probability": ["probabilityrating", "prob", "prain"],
-    "importance": ["importancerating"],
-}
+_ROLE_NAMES = {role: NAMES[role] for role in ("session", "block", "trial")} | RATING_NAMES
+_REQUIRED_ROLES = (["card"], ["block", "trial"], RATING_SCALES)  # one from each list
+_LARGEST_COUNT = 1e6  # a larger number of a block or a trial is something else, such as a date
+# Ratings are percentages if many lie above the top of a scale such as 1 to 7 or 0 to 10, which must be refused.
+_TOP_OF_SHORT_SCALES = 10
+_SHARE_ABOVE_SHORT_SCALES = 0.25
 
 
-def read_ratings(
-    sheets: list[Sheet], study: Study, orders: np.ndarray, mapping: FileMapping, account: list[str]
-) -> pd.DataFrame:
-    """`orders` holds each session's reordering of the cards, which its ratings follow."""
-    rows, _ = side_table(sheets, _ROLES, list(study.participants["participant"]), mapping, account)
-    for either in (["card"], ["block", "trial"], ["probability", "importance"]):
-        if not any(role in rows for role in either):
+def add_ratings(study: Study, sheets: list[Sheet], card_orders: np.ndarray, mapping: FileMapping) -> Study:
+    """The study with the ratings in these sheets, and with an account of them.
+
+    Args:
+        study: The study without ratings.
+        sheets: The tables of ratings. There may be none.
+        card_orders: Sessions × cards: the file's card at each of the task's positions. Ratings follow their cards.
+        mapping: The user's settings.
+    """
+    if not sheets:
+        return study
+    rows = read_side_table(sheets, _ROLE_NAMES, list(study.participants["participant"]), mapping).rows
+    for roles in _REQUIRED_ROLES:
+        if not any(role in rows for role in roles):
             remedy = f"Ratings need a row for each card in each block, and the columns {', '.join(RATING_COLUMNS)}."
-            raise no_column(sheets[0], either[0], remedy)
-    session = _sessions(rows, study)
-    task, last = study.task, study.arrays.last_trials[session]
-    cards = {
-        key(name): card
-        for names in (task.cards, task.card_columns, range(1, 1 + len(task.cards)))
-        for card, name in enumerate(names)
-    }
-    card = rows["card"].map(lambda label: cards.get(key(label), -1), int)
-    rows.refuse(
-        card < 0, lambda row: f"{rows['card'].at(row)!r} is not a card of the task. Give its number or its name."
-    )
-    when = {role: _numbers(rows, role) for role in ("block", "trial") if role in rows}
-    for role, values in when.items():
-        rows.refuse(~((values >= 1) & (values < 1e6)) | (values % 1 > 0), f"the {role} must be a whole number from 1.")
-    trial = when["trial"] if "trial" in when else when["block"] * task.block
-    rows.refuse(
-        trial - last >= task.block, "this rating comes after its session's last trial. Correct its block or trial."
-    )
-    table = study.table(
-        session,
-        block=when.get("block", np.ceil(trial / task.block)).astype(np.int64),
-        trial=np.minimum(trial, last).astype(np.int64),
-        card=np.argsort(orders, axis=1)[session, card] + 1,
-        **{role: _proportions(rows, role) if role in rows else np.nan for role in ("probability", "importance")},
-    )
-    repeated = table.duplicated().to_numpy()
-    rows.refuse(
-        table.duplicated([*KEYS, "block", "card"]).to_numpy() & ~repeated,
-        "this card is rated twice in one block. Remove one.",
-    )
-    rows.leave_out(repeated, "as exact duplicates")
-    order = np.lexsort((table["card"], table["block"], session))
-    return table.iloc[order[~repeated[order]]].reset_index(drop=True)
+            raise sheets[0].no_column(roles[0], remedy)
+
+    session = _find_sessions(rows, study)
+    card_in_file = _find_cards(rows, study.task)
+    block, trial = _blocks_and_trials(rows, study.task.block, study.arrays.last_trials[session])
+    card = np.argsort(card_orders, axis=1)[session, card_in_file] + 1
+    table = study.table(session, block=block, trial=trial, card=card)
+    for scale in RATING_SCALES:
+        table[scale], notes = _proportions(rows, scale)
+        rows = rows.noting(*notes)
+
+    duplicate = table.duplicated().to_numpy()
+    conflicting = table.duplicated([*KEYS, "block", "card"]).to_numpy() & ~duplicate
+    rows.refuse(conflicting, Code.CONFLICTING_RATINGS, "this card is rated twice in one block. Remove one.")
+    rows = rows.leave_out(duplicate, "as exact duplicates")
+    order = np.lexsort((card, block, session))
+    table = table.iloc[order[~duplicate[order]]].reset_index(drop=True)
+    if table.empty:  # they were all about other people
+        table = study.ratings
+    return replace(study, ratings=table, account=study.account + rows.account, _arrays=study.arrays)
 
 
-def _sessions(rows: Rows, study: Study) -> np.ndarray:
-    """The study's session for each row."""
+def _find_sessions(rows: Rows, study: Study) -> np.ndarray:
+    """Each rating's row in `study.sessions`."""
     ids = rows["participant"].map(str, object)
-    if "session" not in rows:
-        repeated = study.sessions["participant"][study.sessions["participant"].duplicated()]
-        rows.refuse(
-            np.isin(ids, list(repeated)), "this person has several sessions. Add a session column to the ratings."
-        )
-        places = {label: place for place, label in enumerate(study.sessions["participant"])}
-        return np.array([places[label] for label in ids], int)
-    known = pd.MultiIndex.from_frame(study.sessions[KEYS].astype(str))
-    session = known.get_indexer(list(zip(ids, session_names(rows["session"]).map(str, object))))
-    rows.refuse(session < 0, "this session has no trials. Correct the session, or remove the row.")
+    if "session" in rows:
+        labels = unpadded_sessions(rows["session"]).map(str, object)
+        session = pd.MultiIndex.from_frame(study.sessions[KEYS].astype(str)).get_indexer(list(zip(ids, labels)))
+        text = "this session has no trials. Correct the session, or remove the row."
+    else:
+        only_sessions = study.sessions["participant"].drop_duplicates(keep=False)
+        session_of_id = {label: session for session, label in only_sessions.items()}
+        session = np.array([session_of_id.get(label, -1) for label in ids], int)
+        text = "this person has several sessions. Add a session column to the ratings."
+    rows.refuse(session < 0, Code.UNKNOWN_RATED_SESSION, text)
     return session
 
 
-def _numbers(rows: Rows, role: str) -> np.ndarray:
-    values = rows[role].map(lambda label: as_number(label.rstrip("% ")), float)
+def _find_cards(rows: Rows, task: Task) -> np.ndarray:
+    """Each rating's card, counted from 0. It may be given as its name, as card2 or as 2."""
+    numbers = range(1, len(task.cards) + 1)
+    card_of_label = {
+        canonical(label): card
+        for labels in (task.cards, task.card_columns, numbers)
+        for card, label in enumerate(labels)
+    }
+    card = rows["card"].map(lambda label: card_of_label.get(canonical(label), -1), int)
+    unknown = card < 0
+    if unknown.any():
+        text = f"{rows['card'].first(unknown)!r} is not a card of the task. Give its number or its name."
+        raise rows.error(unknown, Code.UNKNOWN_RATED_CARD, text)
+    return card
+
+
+def _blocks_and_trials(rows: Rows, block_length: int, last_trial: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The block and the trial after which each rating was given. Either follows from the other.
+
+    Args:
+        rows: The ratings.
+        block_length: The number of trials in a block.
+        last_trial: For each rating, the last trial of its session, which may end within a block.
+    """
+    given = {role: _numbers(rows, role) for role in ("block", "trial") if role in rows}
+    for role, values in given.items():
+        is_count = (values >= 1) & (values < _LARGEST_COUNT) & (values == np.floor(values))
+        rows.refuse(~is_count, Code.NOT_A_NUMBER, f"the {role} must be a whole number from 1.")
+    trial = given["trial"] if "trial" in given else given["block"] * block_length
+    block = given["block"] if "block" in given else np.ceil(trial / block_length)
     rows.refuse(
-        np.isnan(values) & ~rows[role].among(BLANKS),
-        lambda row: f"the {role} {rows[role].at(row)!r} is not a number. Correct it.",
+        trial >= last_trial + block_length,
+        Code.RATING_OUTSIDE_SESSION,
+        "this rating comes after its session's last trial. Correct its block or trial.",
     )
+    return block.astype(np.int64), np.minimum(trial, last_trial).astype(np.int64)
+
+
+def _numbers(rows: Rows, role: str) -> np.ndarray:
+    """A role's numbers, with NaN where a cell is empty."""
+    values = rows[role].map(lambda label: as_number(label.rstrip("% ")), float)
+    unreadable = np.isnan(values) & rows[role].filled()
+    if unreadable.any():
+        text = f"the {role} {rows[role].first(unreadable)!r} is not a number. Correct it."
+        raise rows.error(unreadable, Code.NOT_A_NUMBER, text)
     return values
 
 
-def _proportions(rows: Rows, role: str) -> np.ndarray:
-    values = _numbers(rows, role)
-    percentages = (values > 10).sum() > 0.25 * np.isfinite(values).sum()
-    rows.refuse(
-        (values < 0) | (values > (100 if percentages else 1)),
-        lambda row: (
-            f"the {role} ratings run from {np.nanmin(values):g} to {np.nanmax(values):g}. "
-            "Rescale them so that the scale's ends are 0 and 1, or 0 and 100."
-        ),
-    )
-    if percentages:
-        own = pd.Series(values).groupby(rows["participant"].codes)
-        rows.refuse(
-            (own.transform("max") <= 1).to_numpy() & (values % 1 > 0),
-            f"this person's {role} ratings run from 0 to 1, and others' to 100. Put them all on one scale.",
+def _proportions(rows: Rows, scale: str) -> tuple[np.ndarray, list[str]]:
+    """One scale's ratings from 0 to 1, and a line for the account if they were percentages."""
+    if scale not in rows:
+        return np.full(len(rows), np.nan), []
+    values = _numbers(rows, scale)
+    are_percentages = (values > _TOP_OF_SHORT_SCALES).sum() > _SHARE_ABOVE_SHORT_SCALES * np.isfinite(values).sum()
+    top = 100 if are_percentages else 1
+    off_scale = (values < 0) | (values > top)
+    if off_scale.any():
+        raise rows.error(
+            off_scale,
+            Code.UNKNOWN_RATING_SCALE,
+            f"the {scale} ratings run from {np.nanmin(values):g} to {np.nanmax(values):g}. "
+            "Rescale them so that the scale's ends are 0 and 1, or 0 and 100.",
         )
-        rows.account.append(f"The {role} ratings run from 0 to 100, and are divided by 100.")
-    return values / 100 if percentages else values
+    if not are_percentages:
+        return values, []
+    highest_of_person = pd.Series(values).groupby(rows["participant"].codes).transform("max").to_numpy()
+    rows.refuse(
+        (highest_of_person <= 1) & (values % 1 > 0),
+        Code.UNKNOWN_RATING_SCALE,
+        f"this person's {scale} ratings run from 0 to 1, and others' to 100. Put them all on one scale.",
+    )
+    return values / top, [f"The {scale} ratings run from 0 to 100, and are divided by 100."]

@@ -1,12 +1,11 @@
-"""Finding the files of a study, and telling the trials from their companions."""
+"""Opening the files of a study, and telling its trials from the tables and the task that go with them."""
 
-import glob
 import hashlib
-import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -14,130 +13,153 @@ from cuelens import limits, progress
 from cuelens.data.task import Task
 from cuelens.errors import InputError
 from cuelens.io import database
-from cuelens.io.reading.cells import natural
-from cuelens.io.reading.formats import SUFFIXES, Sheet, from_frame, open_file
-from cuelens.io.reading.mapping import as_list
+from cuelens.io.reading.file_search import find_files
+from cuelens.io.reading.formats import open_file
+from cuelens.io.reading.mapping import FileMapping, as_list
+from cuelens.io.reading.problems import Code, as_reading_error, file_error
+from cuelens.io.reading.sheet import Sheet, sheet_from_frame
 from cuelens.io.task_file import load_task
 
-COMPANIONS = ("participants", "ratings")
-RECORD = "cuelens.json"  # lists the files of a report, which are not data
+_SIDE_TABLES = ("participants", "ratings")
+
+_OneSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame  # a path may be a file, a folder or a glob
+Source: TypeAlias = _OneSource | Sequence[_OneSource]
 
 
 @dataclass
 class Sources:
-    expected: list[str]  # columns that the user named
-    tables: dict[str, list[Sheet]] = field(default_factory=lambda: {kind: [] for kind in ("trials", *COMPANIONS)})
+    """Everything that was opened. `open_sources` fills it, and the later stages only look at it.
+
+    Attributes:
+        tables: The sheets of "trials", "participants" and "ratings".
+        task: The task that is stored with the data, if any is.
+        hashes: The SHA-256 of each file, by its name.
+        notes: Lines for the account.
+        paths: The resolved path of each file.
+        n_databases: How many of the files are databases from `serve`.
+    """
+
+    tables: dict[str, list[Sheet]] = field(default_factory=lambda: {kind: [] for kind in ("trials", *_SIDE_TABLES)})
     task: Task | None = None
     hashes: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    given: set[str] = field(default_factory=set)  # the companions that the user named
-    opened: set[Path] = field(default_factory=set)
-    databases: int = 0  # whose cards are known to be in the task's order
+    paths: set[Path] = field(default_factory=set)
+    n_databases: int = 0
 
-    def add(self, source: Any, kind: str = "trials") -> None:
-        """A DataFrame, a file, a folder, a glob, or a list of them."""
-        for item in as_list(source):
-            if isinstance(item, pd.DataFrame):
-                self.tables[kind].append(from_frame(f"The {kind} table", item))
-            elif isinstance(item, str | os.PathLike):
-                paths = _expand(Path(item).expanduser())
-                for done, path in enumerate(paths):
-                    progress.announce("reading", done, len(paths))
-                    self._add_file(path, kind)
-            else:
-                raise InputError(f"Cannot read a {type(item).__name__}. Pass a path, a list of paths or a DataFrame.")
+    def with_rows(self, kind: str) -> list[Sheet]:
+        """The sheets of one kind that have a row below their header."""
+        return [sheet for sheet in self.tables[kind] if len(sheet.frame)]
 
-    def add_companions(self, path: Path) -> None:
-        """The files that cuelens writes beside a tidy file."""
-        for kind in (*COMPANIONS, "task"):
-            beside = companion(path, kind)
-            if beside.is_file() and kind not in self.given and beside.resolve() not in self.opened:
-                self._add_file(beside, kind)
-                self.notes.append(f"{beside.name} lies beside {path.name}, and is read with it.")
 
-    def _set_task(self, task: Task, path: Path) -> None:
-        decks = [{name: each.settings()[name] for name in ("patterns", "block")} for each in (task, self.task or task)]
-        if decks[0] != decks[1]:
-            raise InputError(
-                f"{path}: its deck or its blocks differ from those of the other files. Analyse them apart."
-            )
-        self.task = self.task or task
+def open_sources(
+    source: Source, mapping: FileMapping, participants: Source | None = None, ratings: Source | None = None
+) -> Sources:
+    """Open every table of a study. One without a row of trials is an error.
 
-    def _add_file(self, path: Path, kind: str) -> None:
-        self.opened.add(path.resolve())
-        if path.suffix == ".toml":
-            self._set_task(load_task(path), path)
-            return
-        try:
-            if path.stat().st_size > limits.FILE_BYTES:
-                raise InputError(f"{path}: is over the limit of {limits.FILE_BYTES >> 30} GB. Split the study.")
-            data = path.read_bytes()
-        except OSError as error:
-            raise InputError(
-                f"{path}: cannot be opened ({error.strerror}). Check the path, and close the file."
-            ) from None
-        self.hashes[path.name if path.name not in self.hashes else str(path)] = hashlib.sha256(data).hexdigest()
-        if data.startswith(database.SIGNATURE):
-            task, tables = database.read_database(path)
-            self._set_task(task, path)
-            self.databases += 1
-            sheets = [from_frame(str(path), table, name) for name, table in tables.items()]
+    Args:
+        source: The trials. Tables of participants and ratings that lie among or beside them are found too.
+        mapping: The user's settings, whose names for columns help to find each header.
+        participants: The table of participants, in place of any that is found.
+        ratings: The table of ratings, in place of any that is found.
+    """
+    expected = mapping.named_columns()
+    sources = Sources()
+    _add_source(sources, source, "trials", expected)
+    companions_wanted = []
+    for kind, side_table in zip(_SIDE_TABLES, (participants, ratings)):
+        if side_table is None:
+            companions_wanted.append(kind)
         else:
-            sheets = open_file(path, data, self.expected)
-        if not sheets:
-            self.notes.append(f"{path}: is empty: it has no rows below a header.")
-        for sheet in sheets:
-            named = (sheet.tab or path.stem).casefold().rpartition("_")[2]
-            self.tables[named if named in COMPANIONS and (sheet.tab or kind == "trials") else kind].append(sheet)
+            sources.tables[kind].clear()
+            _add_source(sources, side_table, kind, expected)
+    for item in as_list(source):
+        if isinstance(item, str | Path) and Path(item).is_file():
+            _add_companions(sources, Path(item), [*companions_wanted, "task"], expected)
+
+    if not sources.with_rows("trials"):
+        name = source if isinstance(source, str | Path) else "The table"
+        text = "is empty: there are no trials below row 1. Give a file with a header and a row for each trial."
+        raise file_error(Code.NO_TRIALS, name, text)
+    return sources
 
 
 def companion(path: Path, kind: str) -> Path:
+    """The file of this kind that goes with a tidy file of trials."""
     name = kind if path.stem == "trials" else f"{path.stem}_{kind}"
     return path.with_name(name + (".toml" if kind == "task" else ".csv"))
 
 
-def _expand(path: Path) -> list[Path]:
-    if path.is_file():
-        return [path]
-    if path.is_dir():
-        bids = any(folder.is_dir() for folder in path.glob("sub-*"))
-        patterns = [
-            "participants.tsv",
-            "phenotype/ratings.tsv",
-            "code/task.toml",
-            "sub-*/**/*_beh.tsv",
-            "sub-*/**/*_events.tsv",
-        ]
-        found = [file for pattern in patterns for file in path.glob(pattern)] if bids else []
-        found = found if any(file.name.startswith("sub-") for file in found) else _walk(path)
+def _add_source(sources: Sources, source: Source, kind: str, expected: list[str]) -> None:
+    for item in as_list(source):
+        if isinstance(item, pd.DataFrame):
+            sources.tables[kind].append(sheet_from_frame(f"The {kind} table", item))
+        elif isinstance(item, str | os.PathLike):
+            paths = find_files(Path(item).expanduser())
+            for done, path in enumerate(paths):
+                progress.announce("reading", done, len(paths))
+                _add_file(sources, path, kind, expected)
+        else:
+            raise InputError(f"Cannot read a {type(item).__name__}. Pass a path, a list of paths or a DataFrame.")
+
+
+def _add_companions(sources: Sources, path: Path, kinds: list[str], expected: list[str]) -> None:
+    """Add the files that `export` writes beside a tidy file."""
+    for kind in kinds:
+        beside = companion(path, kind)
+        if beside.is_file() and beside.resolve() not in sources.paths:
+            _add_file(sources, beside, kind, expected)
+            sources.notes.append(f"{beside.name} lies beside {path.name}, and is read with it.")
+
+
+def _add_file(sources: Sources, path: Path, kind: str, expected: list[str]) -> None:
+    sources.paths.add(path.resolve())
+    if path.suffix == ".toml":
+        with as_reading_error(Code.UNREADABLE_FILE, path):
+            task = load_task(path)
+        sources.task = _common_task(sources.task, task, path)
+        return
+
+    data = _read_bytes(path)
+    name = str(path) if path.name in sources.hashes else path.name
+    sources.hashes[name] = hashlib.sha256(data).hexdigest()
+    if data.startswith(database.SIGNATURE):
+        with as_reading_error(Code.UNREADABLE_FILE, path):
+            task, tables = database.read_database(path)
+        sources.task = _common_task(sources.task, task, path)
+        sources.n_databases += 1
+        sheets = [sheet_from_frame(str(path), table, tab) for tab, table in tables.items()]
     else:
-        found = [Path(name) for name in glob.glob(str(path), recursive=True)]  # noqa: PTH207
-    files = [file for file in found if file.is_file() and not file.name.startswith((".", "~$"))]
-    if not files:
-        cause = "holds no data files" if path.is_dir() else "there is no such file"
-        raise InputError(f"{path}: {cause}. Check the path.")
-    return sorted(files, key=lambda file: natural(file.as_posix()))
+        sheets = open_file(path, data, expected)
+    if not sheets:
+        sources.notes.append(f"{path}: is empty: it has no rows below a header.")
+    for sheet in sheets:
+        sources.tables[_kind_of_sheet(sheet, kind)].append(sheet)
 
 
-def _walk(folder: Path, results: frozenset[Path] = frozenset()) -> list[Path]:
-    """Every data file in a folder and below, except those of a report."""
-    if (folder / RECORD).is_file():
-        results |= {folder / name for name in [RECORD, *(name for name, _ in recorded_files(folder) or [])]}
-    found = []
-    for entry in folder.iterdir():
-        if entry.is_dir() and not (entry.is_symlink() or entry.name.startswith(".")):
-            found += _walk(entry, results)
-        elif entry not in results and (
-            entry.suffix.lower() in SUFFIXES or entry.name.rpartition("_")[2] == "task.toml"
-        ):
-            found.append(entry)
-    return found
+def _kind_of_sheet(sheet: Sheet, given_as: str) -> str:
+    """What it was given as, unless it is a sheet, or a file among the trials, with a name such as study_ratings."""
+    last_word = (sheet.tab or Path(sheet.file).stem).casefold().rpartition("_")[2]
+    if last_word in _SIDE_TABLES and (sheet.tab or given_as == "trials"):
+        return last_word
+    return given_as
 
 
-def recorded_files(folder: Path) -> list[tuple[str, str]] | None:
-    """The names and hashes that a report's record lists. None if the record is not one."""
+def _read_bytes(path: Path) -> bytes:
     try:
-        record = json.loads((folder / RECORD).read_bytes())
-        return [*record["files"].items(), *record.get("earlier", {}).items()]
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return None
+        if path.stat().st_size > limits.FILE_BYTES:
+            text = f"is over the limit of {limits.FILE_BYTES // 1024**3} GB. Split the study."
+            raise file_error(Code.OVER_LIMIT, path, text)
+        return path.read_bytes()
+    except OSError as error:
+        text = f"cannot be opened ({error.strerror}). Check the path, and close the file."
+        raise file_error(Code.UNREADABLE_FILE, path, text) from None
+
+
+def _common_task(earlier: Task | None, task: Task, path: Path) -> Task:
+    """The first task that was stored with the data, provided that the one in `path` deals the same trials."""
+    if earlier is None:
+        return task
+    if earlier.settings()["patterns"] != task.settings()["patterns"] or earlier.block != task.block:
+        text = "its deck or its blocks differ from those of the other files. Analyse them apart."
+        raise file_error(Code.TASKS_DIFFER, path, text)
+    return earlier

@@ -1,0 +1,86 @@
+"""How often each session saw each pattern with each outcome, which is all that the data say about their deck."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cuelens.data.task import Task
+from cuelens.io.reading.presets import OBSERVED
+from cuelens.io.reading.rows import TrialRows
+from cuelens.io.task_file import make_task
+
+_OPENING_TRIALS = 6  # two shuffles of a deck hardly ever begin with the same six patterns
+
+
+class Tally(NamedTuple):
+    """Counts of trials. Its patterns are those that the file shows, with the cards in the file's order.
+
+    Attributes:
+        patterns: Patterns × cards, 1 where the pattern shows the card.
+        pattern_of_row: For each trial, its row in `patterns`.
+        shown: Sessions × patterns: the number of trials.
+        first: Sessions × patterns: those that ended in the first outcome.
+        second: Sessions × patterns: those that ended in the second.
+        independent: The sessions that are separate evidence: the longest of each set that share a list of trials.
+    """
+
+    patterns: np.ndarray
+    pattern_of_row: np.ndarray
+    shown: np.ndarray
+    first: np.ndarray
+    second: np.ndarray
+    independent: np.ndarray
+
+    @property
+    def pattern_names(self) -> list[str]:
+        """Each pattern's bits, such as "0101"."""
+        return ["".join(map(str, pattern)) for pattern in self.patterns]
+
+
+def tally_trials(rows: TrialRows) -> Tally:
+    """Count decoded rows, which must be in order."""
+    is_seen = np.bincount(rows.pattern_code) > 0
+    codes = np.flatnonzero(is_seen)
+    patterns = (codes[:, None] >> np.arange(rows.n_cards)[::-1]) & 1  # card 1 is the highest bit
+    pattern_of_row = (np.cumsum(is_seen) - 1)[rows.pattern_code]
+
+    shape = (rows.session[-1] + 1, len(codes))
+    cell = np.ravel_multi_index((rows.session, pattern_of_row), shape)
+
+    def count(cells: np.ndarray) -> np.ndarray:
+        return np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
+
+    return Tally(
+        patterns,
+        pattern_of_row,
+        shown=count(cell),
+        first=count(cell.compress(rows.outcome == 0)),
+        second=count(cell.compress(rows.outcome == 1)),
+        independent=_independent_sessions(rows),
+    )
+
+
+def _independent_sessions(rows: TrialRows) -> np.ndarray:
+    """Many labs give everyone one fixed list of trials. Sessions that open alike are taken to share one."""
+    offsets = rows.session_offsets
+    lengths = np.diff(offsets)
+    steps = np.minimum(np.arange(_OPENING_TRIALS), lengths[:, None] - 1)  # a short session repeats its last
+    openings = rows.pattern_code[offsets[:-1, None] + steps]
+    longest_first = np.argsort(-lengths, kind="stable")
+    _, first_of_each_opening = np.unique(openings[longest_first], axis=0, return_index=True)
+    return longest_first[first_of_each_opening]
+
+
+def observe_task(tally: Tally, outcome_names: tuple[str, str]) -> Task:
+    """The deck that the data show, at the length of a typical session."""
+    shares = tally.shown.sum(axis=0) / tally.shown.sum()
+    typical_length = np.median(tally.shown.sum(axis=1))
+    frequencies = np.maximum(np.round(shares * typical_length), 1)
+    second = tally.second.sum(axis=0)
+    with_outcome = tally.first.sum(axis=0) + second
+    probabilities = np.where(with_outcome > 0, second / np.maximum(with_outcome, 1), 0.5)
+    patterns = {
+        name: {"trials": int(frequency), "probability": float(probability)}
+        for name, frequency, probability in zip(tally.pattern_names, frequencies, probabilities)
+    }
+    return make_task({"name": OBSERVED, "outcomes": list(outcome_names), "patterns": patterns})
