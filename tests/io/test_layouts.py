@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 import rdata
-from support import CARDS, same_trials
+from support import CARDS, GROUPS, same_trials
 
 import cuelens as cl
 
@@ -333,3 +334,39 @@ def test_outcomes_are_derived_from_correctness(study):
     found = cl.read(study.trials.drop(columns="outcome").assign(correct=correct(study.trials)))
     same_trials(found, study)
     assert "derived" in repr(found)
+
+
+def assert_unchanged_by_checks(study):
+    """`read` skips the checks that any other `Study` goes through. `replace` runs them."""
+    checked = replace(study)
+    for table in ("trials", "participants", "ratings"):
+        pd.testing.assert_frame_equal(getattr(checked, table), getattr(study, table))
+    for name, array in study.arrays._asdict().items():
+        np.testing.assert_array_equal(getattr(checked.arrays, name), array, strict=True)
+    assert checked.account == study.account
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout.__name__)
+def test_what_a_layout_gives_is_unchanged_by_the_checks_of_a_study(layout, tmp_path):
+    trials = cl.simulate("delta", 4, missed=0.05, seed=3).trials.drop(columns="group")
+    source, options = layout(trials, tmp_path)
+    assert_unchanged_by_checks(cl.read(source, **options))
+
+
+@pytest.mark.parametrize("sessions", [{1: 10, 2: 9}, {1: "pre", 2: "post"}])
+@pytest.mark.parametrize("task", [None, "observed"])
+def test_untidy_tables_are_read_as_the_checks_of_a_study_would_leave_them(sessions, task):
+    study = cl.simulate("delta", 3, groups=GROUPS, sessions=2, missed=0.1, ratings=True, seed=4)
+
+    def untidy(table):
+        """Shuffled, with gaps and duplicates."""
+        return table.assign(session=table["session"].map(sessions)).sample(frac=2, replace=True, random_state=0)
+
+    people = study.participants.assign(age=range(60, 66))[::-1]
+    assert_unchanged_by_checks(
+        cl.read(untidy(study.trials), task=task, participants=people, ratings=untidy(study.ratings))
+    )
+
+
+def test_ratings_of_strangers_leave_the_table_that_the_checks_would(study):
+    assert_unchanged_by_checks(cl.read(study.trials, ratings=study.ratings.assign(participant="stranger")))
