@@ -12,7 +12,7 @@ from cuelens import __version__
 from cuelens.data.study import Study, check_study
 from cuelens.data.task import Task
 from cuelens.data.tidy import KEYS
-from cuelens.io.reading.sources import companion
+from cuelens.io.companions import companion
 from cuelens.io.task_file import PRESETS, load_task
 from cuelens.io.text_tables import csv_bytes, tsv_bytes
 from cuelens.io.writing import write_new

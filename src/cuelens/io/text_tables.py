@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cuelens.io.reading.cells import escape
+from cuelens.io.formulas import escape
 
 
 def csv_bytes(table: pd.DataFrame, *, float_format: str | None = None) -> bytes:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from cuelens.data.study import Study
 from cuelens.errors import InputError
-from cuelens.io.reading.mapping import FileMapping
-from cuelens.io.reading.read import open_sources, read
+from cuelens.io.reading.read import read
+from cuelens.io.reading.sources import column_names
 
 URL = "https://raw.githubusercontent.com/r-forge/mcplr/4fe8068e83877aae84b89df33dcbd129973a314c/pkg/data/WPT.rda"
 SHA256 = "561b949d481dc2afb60ab3113e9d0ea68eaa115cdde2d19c2f665615bba1f386"
@@ -47,7 +47,4 @@ def download(url: str, sha256: str) -> Path:
 
 def _has_authors_layout(path: Path) -> bool:
     """Whether this is an R workspace whose trials have the authors' column of responses."""
-    if path.suffix.lower() not in (".rda", ".rdata"):
-        return False
-    sheets = open_sources(path, FileMapping()).tables["trials"]
-    return any("r" in sheet.header for sheet in sheets)
+    return path.suffix.lower() in (".rda", ".rdata") and "r" in column_names(path)

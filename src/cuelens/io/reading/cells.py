@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import DTypeLike
 from pandas.api.extensions import ExtensionArray
 
+from cuelens.io.formulas import unescape
+
 BLANKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-", "--", "–", "—", ".", "[]", "undefined"}
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 # Thousands, where the marks cannot be mistaken. The group that matches holds the mark.
 _WITH_THOUSANDS = re.compile(
@@ -143,16 +144,6 @@ def as_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value)
-
-
-def escape(text: object) -> object:
-    """Keep a spreadsheet from running text as a formula."""
-    return f"'{text}" if isinstance(text, str) and _FORMULA.match(text) else text
-
-
-def unescape(text: str) -> str:
-    """Undo `escape`."""
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def as_number(label: str) -> float:

@@ -13,6 +13,7 @@ from cuelens import limits, progress
 from cuelens.data.task import Task
 from cuelens.errors import InputError
 from cuelens.io import database
+from cuelens.io.companions import companion
 from cuelens.io.reading.file_search import find_files
 from cuelens.io.reading.formats import open_file
 from cuelens.io.reading.mapping import FileMapping, as_list
@@ -83,10 +84,10 @@ def open_sources(
     return sources
 
 
-def companion(path: Path, kind: str) -> Path:
-    """The file of this kind that goes with a tidy file of trials."""
-    name = kind if path.stem == "trials" else f"{path.stem}_{kind}"
-    return path.with_name(name + (".toml" if kind == "task" else ".csv"))
+def column_names(path: Path) -> set[str]:
+    """The columns of every table at a path, for a caller who chooses a mapping by them."""
+    sheets = [sheet for file in find_files(path.expanduser()) for sheet in open_file(file, _read_bytes(file))]
+    return {column for sheet in sheets for column in sheet.header}
 
 
 def _add_source(sources: Sources, source: Source, kind: str, expected: list[str]) -> None:
