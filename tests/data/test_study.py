@@ -107,3 +107,12 @@ def test_each_trial_is_scored_by_the_probabilities_of_its_phase(small):
 def test_a_session_that_is_parted_from_the_one_before_starts_afresh(small):
     carried = small.arrays._replace(restarts=small.sessions["session"].to_numpy() == 1)
     assert list(carried.take(np.array([0, 1, 3, 4, 5])).restarts) == [True, False, True, True, False]
+
+
+def test_named_sessions_keep_each_persons_own_order_or_are_refused(small):
+    trials = small.trials
+    off_first = (trials["participant"] == "sim1") == (trials["session"] == 1)
+    named = trials.assign(session=np.where(off_first, "off", "on"))
+    assert list(cl.Study(small.task, named, small.participants).sessions["session"][:4]) == ["off", "on", "on", "off"]
+    with pytest.raises(cl.InputError, match="order is not known"):
+        cl.Study(small.task, named.sample(frac=1, random_state=0), small.participants)

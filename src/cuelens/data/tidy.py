@@ -52,8 +52,7 @@ def tidy_trials(task: Task, trials: pd.DataFrame) -> tuple[pd.DataFrame, TrialAr
     response = _outcome_codes(task, trials, "response")
 
     person = pd.factorize(trials["participant"])[0]
-    # Numbered sessions are sorted. Named ones, such as "pre" and "post", keep the order in which they appear.
-    visit = pd.factorize(trials["session"], sort=pd.api.types.is_numeric_dtype(trials["session"]))[0]
+    visit = _session_order(trials, person)
     order = np.lexsort((trial, visit, person))
     trials = trials.iloc[order]
     begins_session = (np.diff(person[order], prepend=-1) != 0) | (np.diff(visit[order], prepend=-1) != 0)
@@ -115,6 +114,19 @@ def tidy_ratings(task: Task, ratings: pd.DataFrame, sessions: pd.DataFrame) -> p
 def find_sessions(sessions: pd.DataFrame, table: pd.DataFrame) -> np.ndarray:
     """The place in `sessions` of each row of `table`, by participant and session; -1 where there is none."""
     return pd.MultiIndex.from_frame(sessions[KEYS]).get_indexer(pd.MultiIndex.from_frame(table[KEYS]))
+
+
+def _session_order(trials: pd.DataFrame, person: np.ndarray) -> np.ndarray:
+    """A number for each row that sorts a person's sessions: by their own numbers, or as their rows come."""
+    sessions = trials["session"].infer_objects()
+    if pd.api.types.is_numeric_dtype(sessions):
+        return pd.factorize(sessions, sort=True)[0]
+    # Names such as "pre" and "post" have no order of their own, and people may have them in different orders.
+    visit = trials.groupby(KEYS, sort=False).ngroup()
+    returns_to_earlier = visit < visit.groupby(person).cummax()
+    advice = "this person's sessions are mixed, so their order is not known. Number them, or keep each one together."
+    _refuse("trials", trials, returns_to_earlier, advice)
+    return visit.to_numpy()
 
 
 def _patterns(task: Task, trials: pd.DataFrame) -> np.ndarray:

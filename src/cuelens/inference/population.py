@@ -169,14 +169,6 @@ def widened_mixture(hyperparameters: np.ndarray, weights: np.ndarray, inflation:
     return np.append(centre, np.log(variance) / 2)
 
 
-def beta_shape(mean: float, sd: float, low: float, high: float) -> tuple[float, float]:
-    """The shapes a and b of the beta distribution between `low` and `high` that has this mean and SD."""
-    fraction = (mean - low) / (high - low)
-    variance = (sd / (high - low)) ** 2
-    concentration = fraction * (1 - fraction) / variance - 1
-    return fraction * concentration, (1 - fraction) * concentration
-
-
 def _halves(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first and the last k columns of … × 2k shapes or hyperparameters."""
     k = array.shape[-1] // 2

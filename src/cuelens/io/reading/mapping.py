@@ -46,12 +46,12 @@ class FileMapping(Schema):
     # In Python these tables' keys may be numbers, as the cells that they stand for are.
     outcome: dict[Any, Any] = _table("outcome", '1 = "sun"')
     response: dict[Any, Any] = _table("response", 'f = "sun"')
-    response_by: str = Field("", description="a column's name in quotes")
+    response_by: str = Field(default="", description="a column's name in quotes")
     cards: dict[Any, Any] = _table("cards", '"tarot_a.png" = 1')
-    card_coding: str = Field("", description='text in quotes, such as "card numbers"')
+    card_coding: str = Field(default="", description='text in quotes, such as "card numbers"')
     group: dict[Any, Any] = _table("group", 'P = "patient"')
     group_letters: Annotated[int, whole_number(0, _MOST_GROUP_LETTERS)] = 0
-    file_name: str = Field("", description='text in quotes, such as "{participant}_*"')
+    file_name: str = Field(default="", description='text in quotes, such as "{participant}_*"')
     keep: dict[Any, Any] = _table("keep", 'trial_type = ["choice"]')
     drop: dict[Any, Any] = _table("drop", 'phase = ["practice"]')
     feedback_after_timeout: Flag = True
