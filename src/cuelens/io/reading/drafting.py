@@ -1,6 +1,7 @@
 """Drafting a mapping from a file, for its owner to correct."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ _CLOSING = """
 def draft_mapping(
     source: Source,
     mapping: str | Path | dict[str, Any] | None = None,
-    columns: dict[str, str | list[str]] | None = None,
+    columns: Mapping[str, str | list[str]] | None = None,
 ) -> str:
     """Draft a mapping for files that `read` does not understand by itself.
 

@@ -1,6 +1,7 @@
 """What a user says about a table's columns and values, in `columns=` or a TOML file."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -119,7 +120,7 @@ class FileMapping(Schema):
         return match.groupdict() if match else None
 
 
-def load_mapping(mapping: str | Path | dict[str, Any] | None, columns: dict[str, Any] | None) -> FileMapping:
+def load_mapping(mapping: str | Path | dict[str, Any] | None, columns: Mapping[str, Any] | None) -> FileMapping:
     """Check the `mapping` and `columns` that a user gave to `read`, and join them.
 
     Args:

@@ -1,5 +1,6 @@
 """From files to a `Study`: the stages of reading, in order."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ def read(
     source: Source,
     *,
     task: Task | str | Path | None = None,
-    columns: dict[str, str | list[str]] | None = None,
+    columns: Mapping[str, str | list[str]] | None = None,
     mapping: str | Path | dict[str, Any] | None = None,
     participants: Source | None = None,
     ratings: Source | None = None,
