@@ -6,3 +6,4 @@ STUDY_TRIALS = 20_000_000
 FILE_BYTES = 2 * 1024**3
 BAYES_GRID = 7**6  # points in the Bayesian learner's grid: six cards
 GROUPS = 12  # in a test or a figure
+PHASES = 12

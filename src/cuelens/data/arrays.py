@@ -18,7 +18,8 @@ class TrialArrays(NamedTuple):
     pattern: np.ndarray  # int16: the cards shown, as a row of task.patterns
     outcome: np.ndarray  # int8: 0 for the first outcome, 1 for the second, or MISSING
     response: np.ndarray  # int8, coded as the outcome is
-    phase: np.ndarray  # int8: a place in task.phases
+    phase: np.ndarray  # int8: the phases' order, from 0; `Study.phases` has their names
+    asked: np.ndarray  # bool: false where the trial was only watched, so that no response was missed
     probability: np.ndarray  # float64: the true P(second outcome) on this trial
     restarts: np.ndarray  # bool, for each session: a learner starts afresh, and not where the session before left off
 
@@ -31,9 +32,19 @@ class TrialArrays(NamedTuple):
         pattern: np.ndarray,
         outcome: np.ndarray,
         response: np.ndarray,
+        period: np.ndarray | None = None,
     ) -> "TrialArrays":
-        """Complete what was recorded with what the task says: phases, true probabilities and restarts."""
-        phase = task.phase_of_trial(trial)
+        """Complete what was recorded with what the task says: phases, true probabilities and restarts.
+
+        `period` says which of its person's sessions each session is, from 0. By default each is a first one.
+        """
+        if period is None:
+            period = np.zeros(len(offsets) - 1, int)
+        phase = task.phase_of_trial(trial, np.repeat(period, np.diff(offsets)) if task.has_phases else 0)
+        asked = np.ones(len(trial), bool)
+        for index, each_phase in enumerate(task.phases):
+            if each_phase.mode == "observe":
+                asked[(phase == index) & (response == MISSING)] = False
         return cls(
             offsets=np.asarray(offsets, np.int64),
             trial=np.asarray(trial, np.int32),
@@ -41,8 +52,9 @@ class TrialArrays(NamedTuple):
             outcome=np.asarray(outcome, np.int8),
             response=np.asarray(response, np.int8),
             phase=phase,
+            asked=asked,
             probability=task.phase_probabilities[phase, pattern],
-            restarts=np.ones(len(offsets) - 1, bool),
+            restarts=(period == 0) | (not task.carry_over),
         )
 
     @property
@@ -67,6 +79,11 @@ class TrialArrays(NamedTuple):
     def answered(self) -> np.ndarray:
         """Whether each row has a response."""
         return self.response != MISSING
+
+    @property
+    def missed(self) -> np.ndarray:
+        """Whether each row lacks a response that was asked for."""
+        return self.asked & ~self.answered
 
     @property
     def response_counts(self) -> np.ndarray:
@@ -112,5 +129,15 @@ class TrialArrays(NamedTuple):
         parted = np.diff(sessions, prepend=-2) != 1
         return TrialArrays(offsets=offsets, restarts=self.restarts[sessions] | parted, **columns)
 
+    def take_rows(self, rows: np.ndarray, offsets: np.ndarray) -> "TrialArrays":
+        """These rows, in this order, cut into sessions at `offsets`. A learner starts each session afresh."""
+        columns = {name: getattr(self, name)[rows] for name in _ROW_FIELDS}
+        return TrialArrays(offsets=offsets, restarts=np.ones(len(offsets) - 1, bool), **columns)
 
-_ROW_FIELDS = ("trial", "pattern", "outcome", "response", "phase", "probability")
+
+def periods(person: np.ndarray) -> np.ndarray:
+    """Which of its person's sessions each session is, from 0, given each one's person. People must be in order."""
+    return np.arange(len(person)) - np.searchsorted(person, person)
+
+
+_ROW_FIELDS = ("trial", "pattern", "outcome", "response", "phase", "asked", "probability")

@@ -11,6 +11,8 @@ import pandas as pd
 
 from cuelens.console import printable
 from cuelens.data.arrays import MISSING, TrialArrays
+from cuelens.data.phases import with_phases
+from cuelens.data.subsets import Tables, keep_rows, split_sessions
 from cuelens.data.task import Task
 from cuelens.data.tidy import KEYS, RATING_COLUMNS, find_sessions, tidy_participants, tidy_ratings, tidy_trials
 from cuelens.errors import InputError, NotEnoughData, as_names, check_choice, listing
@@ -55,7 +57,8 @@ class Study:
             raise InputError(f"Expected a Task, not {type(self.task).__name__}. Make one with cuelens.load_task.")
         trials, arrays = tidy_trials(self.task, self.trials)
         people = tidy_participants(self.participants, trials)
-        notes = self.account
+        trials, arrays, phase_notes = with_phases(self.task, trials, arrays)
+        notes = tuple(dict.fromkeys([*self.account, *phase_notes]))
         if len(people) < len(self.participants):
             absent = set(self.participants["participant"].astype(str)) - set(people["participant"])
             notes = (*notes, f"Left out, as they have no trials: {listing(sorted(absent))}.")
@@ -87,6 +90,13 @@ class Study:
     def person_of_session(self) -> np.ndarray:
         """Each session's row in `participants`."""
         return pd.Index(self.participants["participant"]).get_indexer(self.sessions["participant"])
+
+    @cached_property
+    def phases(self) -> dict[str, int]:
+        """The phases that occur, in order: each one's name, and its code in `arrays.phase`."""
+        codes = np.flatnonzero(np.bincount(self.arrays.phase))
+        first_rows = [np.argmax(self.arrays.phase == code) for code in codes]
+        return dict(zip(self.trials["phase"].iloc[first_rows], codes.tolist()))
 
     def find_sessions(self, table: pd.DataFrame) -> np.ndarray:
         """The row in `sessions` of each row of a table that has a participant and a session."""
@@ -130,13 +140,20 @@ class Study:
         responses = np.where(kept, self.arrays.response, np.int8(MISSING))
         return replace(self, trials=trials, _arrays=self.arrays._replace(response=responses))
 
-    def select(self, participants: Iterable[str] | None = None, *, group: str | None = None) -> "Study":
-        """The same study with only some of its people.
+    def select(
+        self, participants: Iterable[str] | None = None, *, group: str | None = None, phase: str | None = None
+    ) -> "Study":
+        """The same study with only some of its people, or only one phase.
 
         Args:
             participants: The ids to keep. By default, all.
             group: The one group to keep. By default, all.
+            phase: The one phase to keep, as if it were the whole task: its trials are numbered from 1, its
+                probabilities become the deck's, and a learner starts it afresh. By default, all.
         """
+        if phase is not None:
+            everyone = participants is None and group is None
+            return (self if everyone else self.select(participants, group=group))._only_phase(phase)
         kept = np.ones(len(self.participants), bool)
         if participants is not None:
             kept &= self.is_among(participants)
@@ -158,6 +175,31 @@ class Study:
         if unknown:
             check_choice("participant", min(unknown, key=str), ids)
         return ids.isin(wanted).to_numpy()
+
+    def _only_phase(self, phase: str) -> "Study":
+        check_choice("phase", phase, self.phases)
+        if len(self.phases) == 1 and not self.task.has_phases:
+            return self
+        in_phase = self.arrays.phase == self.phases[phase]
+        tables = keep_rows(self.trials, self.arrays, self.ratings, in_phase)
+        note = f"Only the {phase} phase was selected."
+        return self._with_tables(tables, task=self.task.as_in(phase), account=(*self.account, note))
+
+    def split_sessions(self, level: np.ndarray) -> "Study":
+        """Make a session of each level's trials in each session, given each trial's level as a whole number."""
+        return self._with_tables(split_sessions(self.trials, self.arrays, level))
+
+    def _with_tables(self, tables: Tables, **changes: Any) -> "Study":
+        people = self.participants[self.participants["participant"].isin(tables.trials["participant"].unique())]
+        return replace(
+            self,
+            trials=tables.trials,
+            participants=people.reset_index(drop=True),
+            ratings=tables.ratings,
+            truth=None,
+            _arrays=tables.arrays,
+            **changes,
+        )
 
     def _keep(self, people: np.ndarray, note: str) -> "Study":
         if not people.any():
@@ -188,13 +230,26 @@ class Study:
             f"People: {len(self.participants):,}. Sessions: {arrays.n_sessions:,}. "
             f"Trials: {len(self.trials):,} ({length} a session). Task: {self.task.name}.",
             "Groups: " + listing(f"{group} ({group_sizes[group]:,})" for group in self.groups) + ".",
-            f"Missed responses: {(~arrays.answered).sum():,}. "
+            f"Missed responses: {arrays.missed.sum():,}. "
             f"Trials without feedback: {(arrays.outcome == MISSING).sum():,}.",
         ]
+        if len(self.phases) > 1:
+            sizes = np.bincount(arrays.phase)
+            lines.append(
+                f"Phases: {listing(f'{name} ({sizes[code]:,} trials)' for name, code in self.phases.items())}."
+            )
+        if not arrays.asked.all():
+            watchers = self.sessions["group"][arrays.sum_by_session(~arrays.asked) > 0]
+            lines.append(
+                f"Trials that were only observed, and so not missed: {(~arrays.asked).sum():,}, "
+                f"in {len(watchers):,} sessions of {listing(sorted(set(watchers)))}."
+            )
+        if not arrays.restarts.all():
+            lines.append("Learning carries over from each session to the next.")
         responses = arrays.response_counts
         second_responses = arrays.sum_by_session(arrays.response == 1)
         oddities = {
-            "Never answered": responses == 0,
+            "Never answered": (responses == 0) & (arrays.sum_by_session(arrays.asked) > 0),
             "Always gave one answer": (responses > 1) & ((second_responses == 0) | (second_responses == responses)),
         }
         for oddity, applies in oddities.items():

@@ -1,28 +1,41 @@
 """A task: its cards, the patterns in its deck, their probabilities and the phases of a session."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 LEARNING = "learning"  # the phase of every trial, unless a task says otherwise
+TEST = "test"
+MODES = ("feedback", "observe", TEST)  # answer and see the outcome; only see it (paired associates); only answer
 _RIDGE = 1e-6  # too slight to move an ordinary deck's validities; it keeps a deterministic deck's finite
 
 
 @dataclass(frozen=True, eq=False)
 class Phase:
-    """A run of consecutive trials with one set of probabilities.
+    """A run of consecutive trials with one procedure and one set of probabilities.
 
     Attributes:
         name: What the phase is called in tables.
-        trials: Its length. The last phase runs to the end of a session, however long that is.
-        probabilities: P(second outcome) for each pattern, or None for the deck's own.
+        trials: Its length. A session's last phase runs to its end, however long that is.
+        mode: One of `MODES`.
+        session: The only one of a person's sessions that has this phase, counted from 1; or None for all.
+        reverse: Whether the deck's two outcomes are swapped.
+        probabilities: P(second outcome) for each pattern, if the phase has patterns of its own.
+        frequencies: And how often it shows each.
     """
 
     name: str
     trials: int | None = None
+    mode: str = "feedback"
+    session: int | None = None
+    reverse: bool = False
     probabilities: np.ndarray | None = None
+    frequencies: np.ndarray | None = None
+
+
+_ONE_PHASE = (Phase(LEARNING),)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,11 +47,13 @@ class Task:
         cards: The name of each card.
         outcomes: The names of the first and the second outcome.
         patterns: Patterns × cards, 1 where the pattern shows the card.
-        frequencies: How many trials each pattern has in one pass through the deck.
+        frequencies: How many trials each pattern has in one pass through the deck. It is 0 for one that only a
+            phase shows.
         probabilities: P(second outcome) for each pattern.
         block: The number of trials in a block.
         experiment: The settings for running the task in a browser.
         phases: The phases of a session, in order.
+        carry_over: Whether learning goes on from one of a person's sessions to the next, or None if it is not known.
     """
 
     name: str
@@ -49,7 +64,8 @@ class Task:
     probabilities: np.ndarray
     block: int = 50
     experiment: dict[str, Any] = field(default_factory=dict)
-    phases: tuple[Phase, ...] = (Phase(LEARNING),)
+    phases: tuple[Phase, ...] = _ONE_PHASE
+    carry_over: bool | None = None
 
     def __repr__(self) -> str:
         return f"Task {self.name!r}: {len(self.cards)} cards, {len(self.patterns)} patterns, {self.trials} trials"
@@ -86,17 +102,47 @@ class Task:
         """For each pattern, the likelier outcome as -1 (first) or 1 (second); 0 where they are equally likely."""
         return likelier_outcome(self.probabilities)
 
+    @property
+    def has_phases(self) -> bool:
+        """Whether the task lays out phases. If it does not, the data may still show some."""
+        return self.phases != _ONE_PHASE
+
+    def probabilities_in(self, phase: str) -> np.ndarray:
+        """P(second outcome) for each pattern in the phase of this name. It is the deck's unless the task differs."""
+        for candidate in self.phases:
+            if candidate.name == phase and candidate.probabilities is not None:
+                return candidate.probabilities
+            if candidate.name == phase and candidate.reverse:
+                return 1 - self.probabilities
+        return self.probabilities
+
+    def as_in(self, phase: str) -> "Task":
+        """The task of one phase alone, with that phase's probabilities as its deck's."""
+        return replace(self, probabilities=self.probabilities_in(phase), phases=_ONE_PHASE, carry_over=False)
+
     @cached_property
     def phase_probabilities(self) -> np.ndarray:
         """Phases × patterns: P(second outcome)."""
-        rows = [self.probabilities if phase.probabilities is None else phase.probabilities for phase in self.phases]
-        return np.array(rows, float)
+        return np.array([self.probabilities_in(phase.name) for phase in self.phases], float)
 
-    def phase_of_trial(self, trial: np.ndarray) -> np.ndarray:
-        """The place in `phases` of each of these trial numbers, which start at 1."""
+    def phases_in(self, period: int) -> list[int]:
+        """The places in `phases` of those of a person's first session (period 0), second session and so on.
+
+        Sessions after the last one that the task names are like that one.
+        """
+        session = min(period + 1, max(phase.session or 1 for phase in self.phases))
+        return [index for index, phase in enumerate(self.phases) if phase.session in (None, session)]
+
+    def phase_of_trial(self, trial: np.ndarray, period: np.ndarray | int = 0) -> np.ndarray:
+        """The place in `phases` of each of these trial numbers, which start at 1, given the period of each."""
         phase = np.zeros(len(trial), np.int8)
-        for last_trial in np.cumsum([each.trials or 0 for each in self.phases[:-1]]):
-            phase += trial > last_trial
+        if len(self.phases) == 1:
+            return phase
+        for this_period in np.unique(period):
+            indices = self.phases_in(this_period)
+            last_trials = np.cumsum([self.phases[index].trials or 0 for index in indices[:-1]])
+            rows = np.broadcast_to(period == this_period, trial.shape)
+            phase[rows] = np.array(indices)[np.searchsorted(last_trials, trial[rows])]
         return phase
 
     def find_patterns(self, codes: np.ndarray) -> np.ndarray:
@@ -115,17 +161,33 @@ class Task:
 
     def settings(self) -> dict[str, Any]:
         """What a task file would hold. `make_task` turns it back into the task."""
-        patterns = {
-            "".join(map(str, pattern)): {"trials": int(frequency), "probability": float(probability)}
-            for pattern, frequency, probability in zip(self.patterns, self.frequencies, self.probabilities)
-        }
-        return {
+        settings = {
             "name": self.name,
             "cards": list(self.cards),
             "outcomes": list(self.outcomes),
             "block": self.block,
-            "patterns": patterns,
+            "patterns": self._pattern_table(self.frequencies, self.probabilities),
             "experiment": self.experiment,
+        }
+        if self.carry_over is not None:
+            settings["carry_over"] = self.carry_over
+        if self.has_phases:
+            settings["phases"] = [self._phase_settings(phase) for phase in self.phases]
+        return settings
+
+    def _phase_settings(self, phase: Phase) -> dict[str, Any]:
+        settings: dict[str, Any] = {"name": phase.name, "trials": phase.trials, "mode": phase.mode}
+        settings |= {"session": phase.session, "reverse": phase.reverse}
+        if phase.probabilities is not None:
+            frequencies = self.frequencies if phase.frequencies is None else phase.frequencies
+            settings["patterns"] = self._pattern_table(frequencies, phase.probabilities)
+        return {name: value for name, value in settings.items() if value}  # TOML has no word for "none"
+
+    def _pattern_table(self, frequencies: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
+        return {
+            "".join(map(str, pattern)): {"trials": int(frequency), "probability": float(probability)}
+            for pattern, frequency, probability in zip(self.patterns, frequencies, probabilities)
+            if frequency
         }
 
 

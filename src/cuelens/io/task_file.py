@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cuelens.data.task import Task, card_columns
+from cuelens.data.task import Phase, Task, card_columns
 from cuelens.errors import InputError, check_choice
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
@@ -18,7 +18,7 @@ def load_task(task: Task | str | Path = "weather") -> Task:
     """A preset by name, or the task in a TOML file.
 
     Args:
-        task: "weather", "ice_cream" or the path of a task file. A `Task` is returned as it is.
+        task: "weather", "knowlton", "ice_cream" or the path of a task file. A `Task` is returned as it is.
 
     Returns:
         The task. One whose file gives no `name` is named after the file.
@@ -94,8 +94,11 @@ def _inherit(settings: dict[str, Any]) -> dict[str, Any]:
 def _build_task(settings: dict[str, Any]) -> Task:
     """The task of settings that are known to be valid."""
     deck = settings["patterns"]
-    patterns = np.array([[int(bit) for bit in bits] for bits in deck], np.int8)
-    entries = [_as_table(entry) for entry in deck.values()]
+    phases = settings.get("phases", [])
+    # A phase may show patterns that the deck lacks, such as new ones in a test.
+    all_bits = list(dict.fromkeys([*deck, *(bits for phase in phases for bits in phase.get("patterns") or ())]))
+    patterns = np.array([[int(bit) for bit in bits] for bits in all_bits], np.int8)
+    frequencies, probabilities = _deck_arrays(deck, all_bits, np.full(len(all_bits), 0.5))
     cards = settings["cards"] or card_columns(patterns.shape[1])
     first, second = settings["outcomes"]
     return Task(
@@ -103,11 +106,33 @@ def _build_task(settings: dict[str, Any]) -> Task:
         cards=tuple(card.strip() for card in cards),
         outcomes=(first.strip(), second.strip()),
         patterns=patterns,
-        frequencies=np.array([entry["trials"] for entry in entries]),
-        probabilities=np.array([entry["probability"] for entry in entries]),
+        frequencies=frequencies,
+        probabilities=probabilities,
         block=settings["block"],
         experiment=settings.get("experiment", {}),
+        phases=tuple(_build_phase(phase, all_bits, probabilities) for phase in phases) or Task.phases,
+        carry_over=settings.get("carry_over"),
     )
+
+
+def _build_phase(settings: dict[str, Any], all_bits: list[str], deck_probabilities: np.ndarray) -> Phase:
+    options = {name: value for name, value in settings.items() if name not in ("name", "patterns")}
+    if settings.get("patterns"):
+        arrays = _deck_arrays(settings["patterns"], all_bits, deck_probabilities)
+        options["frequencies"], options["probabilities"] = arrays
+    return Phase(settings["name"].strip(), **options)
+
+
+def _deck_arrays(deck: dict[str, Any], all_bits: list[str], otherwise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The frequency and the probability of each pattern. One that this deck lacks has 0 and `otherwise`."""
+    frequencies = np.zeros(len(all_bits), int)
+    probabilities = otherwise.copy()
+    for index, bits in enumerate(all_bits):
+        if bits in deck:
+            entry = _as_table(deck[bits])
+            frequencies[index] = entry["trials"]
+            probabilities[index] = entry["probability"]
+    return frequencies, probabilities
 
 
 def _as_table(entry: list[int] | dict[str, float]) -> dict[str, float]:

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from cuelens import limits
 from cuelens.analyses.weight_paths import weight_paths
+from cuelens.data.phases import with_phases
 from cuelens.data.study import SIMULATED, Study
 from cuelens.data.task import Task
 from cuelens.data.tidy import ONE_GROUP, trial_columns
@@ -74,13 +75,14 @@ def simulate(
 
     people = _participant_table(list(groups), sizes)
     session_table = _session_table(people, sessions)
+    phased = with_phases(task, _trial_table(agent, session_table, behaviour), behaviour.arrays)
     study = Study(
         task,
-        _trial_table(agent, session_table, behaviour),
+        phased.trials,
         people,
         account=(SIMULATED,),
         truth=_truth_table(agent, session_table, values, behaviour),
-        _arrays=behaviour.arrays,
+        _arrays=phased.arrays,
     )
     if ratings:
         return replace(study, ratings=_rate_cards(study, rng), _arrays=study.arrays)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from cuelens.data.arrays import TrialArrays
+from cuelens.data.phases import with_phases
 from cuelens.data.study import Study, session_labels
-from cuelens.data.task import Task
+from cuelens.data.task import Task, likelier_outcome
 from cuelens.data.tidy import KEYS, trial_columns
 from cuelens.errors import listing
 from cuelens.io.reading.alignment import Alignment
@@ -36,16 +37,17 @@ def build_study(rows: TrialRows, alignment: Alignment, listed: pd.DataFrame, map
     other_columns = _other_columns(rows, task)
     people = make_participants(rows, listed, other_columns, mapping)
     sessions = session_keys(rows).merge(people.table[["participant", "group"]], on="participant", how="left")
-    inversions = _note_inverted_responses(task, arrays, session_labels(sessions))
 
     def by_trial(name: str) -> Column:
         return sessions[name].array.repeat(arrays.lengths)
 
     keys = {key: by_trial(key) for key in KEYS}
     columns = keys | trial_columns(task, arrays) | {"group": by_trial("group")} | other_columns
-    account = (*rows.account, *alignment.notes, *people.notes, *inversions)
+    phased = with_phases(task, pd.DataFrame(columns, copy=False), arrays)
+    inversions = _note_inverted_responses(phased.arrays, session_labels(sessions))
+    account = (*rows.account, *alignment.notes, *people.notes, *phased.notes, *inversions)
     # The stages have checked all that `Study` would, and with the file's own row numbers.
-    return Study(task, pd.DataFrame(columns, copy=False), people.table, account=account, _arrays=arrays)
+    return Study(task, phased.trials, people.table, account=account, _arrays=phased.arrays)
 
 
 def _other_columns(rows: TrialRows, task: Task) -> dict[str, Column]:
@@ -65,10 +67,10 @@ def _other_columns(rows: TrialRows, task: Task) -> dict[str, Column]:
     return columns
 
 
-def _note_inverted_responses(task: Task, arrays: TrialArrays, labels: pd.Series) -> list[str]:
+def _note_inverted_responses(arrays: TrialArrays, labels: pd.Series) -> list[str]:
     """Point out responses that go against the likelier outcome far more often than guesses would."""
     signed_response = (2 * arrays.response - 1) * arrays.answered
-    agreement = task.optimal.take(arrays.pattern) * signed_response  # 1, -1, or 0 where there is nothing to judge
+    agreement = likelier_outcome(arrays.probability) * signed_response  # 1, -1, or 0 where there is nothing to judge
     n_judged = arrays.sum_by_session(agreement != 0)
     z = arrays.sum_by_session(agreement) / np.sqrt(np.maximum(n_judged, 1))
     if z.sum() / np.sqrt(len(z)) < _INVERTED_STUDY and np.median(z) < _INVERTED_MEDIAN:
