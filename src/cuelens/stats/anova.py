@@ -1,20 +1,21 @@
-"""The mixed analysis of variance.
+"""The mixed analysis of variance, with covariates and with the periods of a crossover.
 
 Each within-person effect is a set of orthonormal contrasts over a person's cells. Those contrast scores are regressed
 on the between-person factors, so each effect has its own error term.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
-from cuelens.stats.contrasts import TRENDS, factorial_terms, polynomials
-from cuelens.stats.inference import Estimate, Inference, untested
-from cuelens.stats.intervals import noncentrality_interval
+from cuelens.stats.contrast_model import ContrastModel
+from cuelens.stats.contrasts import TRENDS, factorial_terms, polynomials, sum_coding
+from cuelens.stats.f_test import f_test
+from cuelens.stats.inference import Inference, untested
+from cuelens.stats.intervals import t_interval
 
 
 class WithinFactor(NamedTuple):
@@ -25,22 +26,35 @@ class WithinFactor(NamedTuple):
 
 
 class Part(NamedTuple):
-    """A factor's part in a term: the factor as a whole, or one of its trends."""
+    """A factor's part in a term: the factor as a whole, one of its trends, or two of its levels."""
 
     factor: str
     trend: str = ""
+    levels: tuple[str, str] | None = None  # the first less the second, if the part is one such difference
 
 
 class Term(NamedTuple):
-    """One row of an ANOVA table. If the whole analysis could not be run, it has no parts."""
+    """One row of an ANOVA table. If the whole analysis could not be run, it has no parts.
+
+    Where every part has `levels` or a linear trend, the test has an estimate in the measure's units: a difference
+    between marginal means, a change from the first level to the last, or a difference between such differences.
+    """
 
     parts: tuple[Part, ...]
     test: Inference
+    follow_up: bool = False  # it compares two of a factor's several levels
+    confounded: bool = False  # with the period, since the order does not vary enough
 
 
 class _Contrast(NamedTuple):
     part: Part | None  # None for the mean over the factor's levels
-    weights: np.ndarray  # levels × contrasts
+    weights: np.ndarray  # levels × contrasts, orthonormal
+    unit: float = np.nan  # turns a lone contrast's score into the measure's units
+
+
+class _Between(NamedTuple):
+    parts: tuple[Part, ...]
+    weights: np.ndarray  # sums × the model's columns, in the measure's units
 
 
 def mixed_anova(
@@ -48,6 +62,9 @@ def mixed_anova(
     between: Mapping[str, np.ndarray],
     within: Sequence[WithinFactor] = (),
     *,
+    covariates: np.ndarray | None = None,
+    periods: np.ndarray | None = None,
+    follow_ups: bool = False,
     weighted: bool = False,
     corrected: bool = True,
 ) -> list[Term]:
@@ -55,118 +72,149 @@ def mixed_anova(
 
     Args:
         values: People × the levels of each within factor, without NaN.
-        between: Each person's level of each factor. A factor with one level is ignored.
+        between: Each person's level of each factor, as text or numbers. A factor with one level is ignored.
         within: The factors along the other axes of `values`.
+        covariates: People × columns to hold constant. They are centred here.
+        periods: People × the levels of the first within factors × periods: 1 for the period in which a person had a
+            cell. Each period then has an effect in the model, which may differ between groups.
+        follow_ups: Also compare each pair of levels, for the factors that have more than two.
         weighted: Test within effects on the mean of all people, and not on the mean of the groups' means.
         corrected: Apply Greenhouse and Geisser's epsilon to the df and to p.
     """
-    n_people = len(values)
-    terms = factorial_terms({name: labels for name, labels in between.items() if len(set(labels)) > 1}, n_people)
+    between = {name: labels for name, labels in between.items() if len(set(labels)) > 1}
+    terms = factorial_terms(between, len(values))
     if weighted:  # with the other columns centred, the intercept is the mean of all people
         terms = {names: columns - columns.mean(axis=0) if names else columns for names, columns in terms.items()}
-    model = np.hstack(list(terms.values()))
-    error_df = n_people - model.shape[1]
-    if error_df < 1 or np.linalg.matrix_rank(model) < model.shape[1]:
+    cells = np.hstack(list(terms.values()))
+    model = cells
+    if covariates is not None and len(values) > 1:
+        varying = covariates[:, np.ptp(covariates, axis=0) > 0]
+        model = np.hstack([cells, (varying - varying.mean(axis=0)) / varying.std(axis=0)])
+    if len(values) <= model.shape[1] or np.linalg.matrix_rank(cells) < cells.shape[1]:
         return [Term((), untested("too few people have every cell of the design"))]
-    unscaled_covariance = np.linalg.inv(model.T @ model)
-    ends = np.cumsum([columns.shape[1] for columns in terms.values()])
-    columns_of_term = dict(zip(terms, np.split(np.arange(model.shape[1]), ends[:-1])))
-    rounding_error = 1e-20 * max(np.sum(values**2), 1e-6)
+    if np.linalg.matrix_rank(model) < model.shape[1]:
+        return [Term((), untested("the covariates cannot be told from the groups, or from each other"))]
+    between_terms = list(_between_terms(between, terms, model.shape[1]))
 
-    table = []
-    # Reversed, because contrasts are applied to the last axis first; the first factor's effects then come first.
-    for contrasts in product(*map(_contrasts, reversed(within))):
-        within_parts = tuple(contrast.part for contrast in reversed(contrasts) if contrast.part)
+    def test_stratum(contrasts: Sequence[_Contrast], tested: Sequence[_Between], follow_up: bool) -> Iterator[Term]:
         scores = _contrast_scores(values, contrasts)
-        slopes = unscaled_covariance @ model.T @ scores
-        residuals = scores - model @ slopes
-        error_products = residuals.T @ residuals
-        error_squares = np.trace(error_products)
-        n_contrasts = scores.shape[1]
-        for names, columns in columns_of_term.items():
-            parts = (*map(Part, names), *within_parts)
-            if not parts:  # the grand mean
-                continue
-            if error_squares <= rounding_error:
-                table.append(Term(parts, untested()))
-                continue
-            precision_slopes = np.linalg.solve(unscaled_covariance[np.ix_(columns, columns)], slopes[columns])
-            test = f_test(
-                np.sum(slopes[columns] * precision_slopes),
-                error_squares,
-                len(columns) * n_contrasts,
-                error_df * n_contrasts,
-                n_people,
-                epsilon=error_squares**2 / (n_contrasts * np.sum(error_products**2)),
-                corrected=corrected,
-            )
-            if not names and n_contrasts == 1 and parts[-1].trend == "linear":
-                slope = slopes[0, 0]
-                test = replace(test, estimate=Estimate(slope), details=test.details | {"direction": np.sign(slope)})
-            table.append(Term(parts, test))
+        period_scores = _period_scores(periods, contrasts, scores.shape)
+        # Each period's effect, and then how it differs between the groups.
+        nuisance = (cells.T[:, None, :, None] * period_scores).reshape(-1, *scores.shape)
+        fitted = ContrastModel(scores, model, nuisance, n_essential=len(period_scores))
+        noiseless = fitted.error_squares <= 1e-20 * max(np.sum(values**2), 1e-6)  # but for rounding error
+        for term in tested:
+            parts = (*term.parts, *(contrast.part for contrast in contrasts if contrast.part))
+            if parts and (noiseless or fitted.error_df < 1):
+                yield Term(parts, untested(), follow_up)
+            elif parts:  # the grand mean is not tested
+                unit = float(np.prod([contrast.unit for contrast in contrasts]))
+                yield _test_term(fitted, parts, term.weights, unit, len(values), corrected)._replace(
+                    follow_up=follow_up
+                )
+
+    table: list[Term] = []
+    for contrasts in product(*map(_contrasts, reversed(within))):  # reversed, so that the first factor's come first
+        table += test_stratum(contrasts[::-1], between_terms, follow_up=False)
+    if follow_ups:
+        means = [_mean(factor) for factor in within]
+        table += test_stratum(means, list(_between_pairs(between, between_terms)), follow_up=True)
+        for axis, factor in enumerate(within):
+            for pair in combinations(range(len(factor.levels)), 2) if len(factor.levels) > 2 else ():
+                contrasts = (*means[:axis], _difference(factor, *pair), *means[axis + 1 :])
+                table += test_stratum(contrasts, between_terms[:1], follow_up=True)
     return table
 
 
-def f_test(
-    effect_squares: float,
-    error_squares: float,
-    df1: float,
-    df2: float,
-    n: int,
-    *,
-    epsilon: float = 1.0,
-    corrected: bool = False,
-) -> Inference:
-    """An F test, with partial eta squared and its interval from the noncentral F distribution.
+def _test_term(
+    fitted: ContrastModel, parts: tuple[Part, ...], weights: np.ndarray, unit: float, n: int, corrected: bool
+) -> Term:
+    hypothesis = fitted.hypothesis(weights)
+    df1 = len(hypothesis.values)
+    error = (fitted.error_squares, df1, fitted.error_df, n)
+    test = f_test(hypothesis.squares, *error, epsilon=fitted.epsilon, corrected=corrected)
+    if df1 == 1 and np.isfinite(unit):
+        standard_error = unit * np.sqrt(hypothesis.unscaled_covariance[0, 0] * fitted.error_squares / fitted.error_df)
+        estimate = t_interval(unit * hypothesis.values[0], standard_error, fitted.error_df)
+        details = test.details | {"direction": np.sign(estimate.value)} if parts[-1].trend else test.details
+        test = replace(test, estimate=estimate, standard_error=standard_error, details=details)
+    return Term(parts, test, confounded=hypothesis.confounded)
 
-    Args:
-        effect_squares: The effect's sum of squares.
-        error_squares: The error's.
-        df1: The effect's degrees of freedom.
-        df2: The error's.
-        n: The number of observations.
-        epsilon: Greenhouse and Geisser's estimate of sphericity.
-        corrected: Whether to multiply both df by `epsilon`.
-    """
-    mean_square_error = error_squares / df2
-    f = effect_squares / df1 / mean_square_error
-    details = {"mse": mean_square_error, "epsilon": epsilon, "p_uncorrected": special.fdtrc(df1, df2, f)}
-    if corrected:
-        df1 *= epsilon
-        df2 *= epsilon
-    highest = min(40 + 8 * f * df1, 1e8)  # well past the upper end, and short of where SciPy stops converging
-    low, high = noncentrality_interval(lambda centre: special.ncfdtr(df1, df2, centre, f), 0, highest)
-    return Inference(
-        method="ANOVA, Greenhouse-Geisser" if corrected and epsilon < 1 - 1e-9 else "ANOVA",
-        symbol="F",
-        statistic=f,
-        df1=df1,
-        df2=df2,
-        p=special.fdtrc(df1, df2, f),
-        effect="ηp²",
-        effect_size=Estimate(effect_squares / (effect_squares + error_squares), low / (low + df2), high / (high + df2)),
-        n=n,
-        details=details,
-    )
+
+def _between_terms(
+    between: Mapping[str, np.ndarray], terms: Mapping[tuple[str, ...], np.ndarray], n_columns: int
+) -> Iterator[_Between]:
+    """The intercept, then each factor and interaction."""
+    parts = {}
+    for name, labels in between.items():
+        levels = [str(level) for level in np.unique(labels)]
+        parts[name] = Part(name, levels=(levels[0], levels[1]) if len(levels) == 2 else None)
+    first = 0
+    for names, columns in terms.items():
+        selector = np.eye(n_columns)[first : first + columns.shape[1]]
+        first += columns.shape[1]
+        # Two levels are coded 1 and −1, so their difference is twice the slope.
+        yield _Between(tuple(parts[name] for name in names), 2 ** len(names) * selector)
+
+
+def _between_pairs(between: Mapping[str, np.ndarray], terms: Sequence[_Between]) -> Iterator[_Between]:
+    """The differences between the marginal means of each factor that has more than two levels."""
+    for term in terms:
+        if len(term.parts) == 1 and term.parts[0].levels is None:
+            name = term.parts[0].factor
+            levels = np.unique(between[name])
+            means = sum_coding(levels) @ term.weights / 2  # about the grand mean
+            for first, second in combinations(range(len(levels)), 2):
+                part = Part(name, levels=(str(levels[first]), str(levels[second])))
+                yield _Between((part,), means[[first]] - means[[second]])
 
 
 def _contrasts(factor: WithinFactor) -> list[_Contrast]:
     """The ways in which a factor can enter a term: averaged out, as a whole, or by a trend."""
     n_levels = len(factor.levels)
-    contrasts = [_Contrast(None, np.full((n_levels, 1), 1 / np.sqrt(n_levels)))]
-    if factor.omnibus and n_levels > 1:
+    contrasts = [_mean(factor)]
+    if factor.omnibus and n_levels == 2:
+        contrasts.append(_difference(factor, 0, 1))
+    elif factor.omnibus and n_levels > 2:
         basis = np.linalg.qr(np.ones((n_levels, 1)), "complete").Q
         contrasts.append(_Contrast(Part(factor.name), basis[:, 1:]))  # all that is orthogonal to the mean
-    degree = min(factor.trends, n_levels - 1)
-    if degree:
-        basis = polynomials(factor.levels, degree)
-        contrasts += [_Contrast(Part(factor.name, TRENDS[power]), basis[:, [power + 1]]) for power in range(degree)]
+    for power in range(1, min(factor.trends, n_levels - 1) + 1):
+        trend = polynomials(factor.levels, power)[:, [power]]
+        first_to_last = trend[-1, 0] - trend[0, 0] if power == 1 else np.nan
+        contrasts.append(_Contrast(Part(factor.name, TRENDS[power - 1]), trend, first_to_last))
     return contrasts
 
 
+def _mean(factor: WithinFactor) -> _Contrast:
+    weight = 1 / np.sqrt(len(factor.levels))
+    return _Contrast(None, np.full((len(factor.levels), 1), weight), weight)
+
+
+def _difference(factor: WithinFactor, first: int, second: int) -> _Contrast:
+    identity = np.eye(len(factor.levels))
+    part = Part(factor.name, levels=(str(factor.levels[first]), str(factor.levels[second])))
+    return _Contrast(part, (identity[:, [first]] - identity[:, [second]]) / np.sqrt(2), np.sqrt(2))
+
+
 def _contrast_scores(values: np.ndarray, contrasts: Sequence[_Contrast]) -> np.ndarray:
-    """People × contrasts, given a contrast for each axis of `values` from the last to the second."""
+    """People × contrasts, given a contrast for each other axis of `values`. The last axis varies fastest."""
     scores = values
-    for contrast in contrasts:
+    for contrast in reversed(contrasts):
         scores = np.moveaxis(scores @ contrast.weights, -1, 1)
     return scores.reshape(len(values), -1)
+
+
+def _period_scores(periods: np.ndarray | None, contrasts: Sequence[_Contrast], shape: tuple[int, ...]) -> np.ndarray:
+    """Terms × people × contrasts: what an effect of each later period would add to the scores.
+
+    Where the stratum has contrasts within a session, such as over blocks, a period has an effect on each of them.
+    """
+    if periods is None:
+        return np.empty((0, *shape))
+    over_sessions = contrasts[: periods.ndim - 2]
+    terms = []
+    for period in range(1, periods.shape[-1]):
+        scores = _contrast_scores(periods[..., period], over_sessions)
+        for selector in np.eye(shape[1] // scores.shape[1]):
+            terms.append((scores[:, :, None] * selector).reshape(shape))
+    return np.reshape(terms, (-1, *shape))

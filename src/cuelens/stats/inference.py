@@ -32,6 +32,7 @@ class Inference:
         p: The p value, which is two-sided unless the method says otherwise.
         p_holm: That p corrected for its family of tests, if it has one.
         estimate: The signed quantity that is tested: a difference, a slope or a correlation. An omnibus test has none.
+        standard_error: That of the estimate, if its interval comes from Student's t.
         effect: The effect size's symbol, such as "g".
         effect_size: Its value and interval.
         confidence: The level of the intervals, in percent.
@@ -48,6 +49,7 @@ class Inference:
     p: float = nan
     p_holm: float | None = None
     estimate: Estimate = field(default_factory=Estimate)
+    standard_error: float = nan
     effect: str = ""
     effect_size: Estimate = field(default_factory=Estimate)
     confidence: int = 95

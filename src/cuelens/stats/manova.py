@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cuelens.stats.anova import f_test
 from cuelens.stats.contrasts import sum_coding
+from cuelens.stats.f_test import f_test
 from cuelens.stats.inference import Inference, untested, varies
 
 

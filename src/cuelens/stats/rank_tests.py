@@ -9,6 +9,7 @@ from cuelens.stats.intervals import t_interval
 # The exact distribution is used where the normal one is poor (SciPy's own rule) and counting is still quick.
 _EXACT_SMALLER_SAMPLE = 8
 _EXACT_LARGER_SAMPLE = 100
+_BISECTIONS = 52  # the bits of a float
 
 
 def rank_sum(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -29,21 +30,23 @@ def rank_sum(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def mann_whitney(first: np.ndarray, second: np.ndarray) -> Inference:
-    """The Mann-Whitney test. The rank-biserial correlation is positive where `first` tends to be higher."""
+    """The Mann-Whitney test, whose estimate is the shift from `second` to `first`.
+
+    That and the rank-biserial correlation are positive where `first` tends to be higher.
+    """
     first = present(first)
     second = present(second)
     if min(len(first), len(second)) < 2 or not varies(np.concatenate([first, second])):
         return untested()
     u, p = rank_sum(first, second)
-    rank_biserial = _rank_biserial(first, second, float(u))
     return Inference(
         method="Mann-Whitney test",
         symbol="U",
         statistic=float(u),
         p=float(p),
-        estimate=rank_biserial,
+        estimate=_shift(first, second),
         effect="rank-biserial r",
-        effect_size=rank_biserial,
+        effect_size=_rank_biserial(first, second, float(u)),
         n=len(first) + len(second),
     )
 
@@ -65,6 +68,31 @@ def kruskal_wallis(samples: list[np.ndarray]) -> Inference:
         effect_size=Estimate(h / (n - 1)),
         n=n,
     )
+
+
+def _shift(first: np.ndarray, second: np.ndarray) -> Estimate:
+    """Hodges and Lehmann's median of all differences, with the interval of the shifts that the test would accept."""
+    n_pairs = len(first) * len(second)
+    sd = np.sqrt(n_pairs * (len(first) + len(second) + 1) / 12)  # of U
+    n_outside = int(np.floor(n_pairs / 2 - 0.5 - stats.norm.ppf(0.975) * sd))  # differences beyond either end
+    first = np.sort(first)
+
+    def ordered_difference(rank: int) -> float:
+        """By bisection, since a large study has too many differences to list."""
+        low = first[0] - second.max()
+        high = first[-1] - second.min()
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            if np.searchsorted(first, second + middle, "right").sum() > rank:
+                high = middle
+            else:
+                low = middle
+        return float(np.round(high, 12))
+
+    median = (ordered_difference((n_pairs - 1) // 2) + ordered_difference(n_pairs // 2)) / 2
+    if n_outside < 0:  # too few people for any shift to be rejected
+        return Estimate(median)
+    return Estimate(median, ordered_difference(n_outside), ordered_difference(n_pairs - 1 - n_outside))
 
 
 def _rank_biserial(first: np.ndarray, second: np.ndarray, u: float) -> Estimate:

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from cuelens.stats.anova import f_test
+from cuelens.stats.f_test import f_test
 from cuelens.stats.inference import Inference
 
 TermName = TypeVar("TermName", bound=Hashable)

@@ -15,26 +15,31 @@ def two_sided(t: np.ndarray | float, df: np.ndarray | float) -> np.ndarray:
 
 
 def two_sample(first: np.ndarray, second: np.ndarray, *, pooled: bool = False) -> Inference:
-    """Welch's t test of first − second or, if `pooled`, Student's. The effect size is Hedges' g."""
+    """Welch's t test of first − second or, if `pooled`, Student's.
+
+    The effect size is Hedges' g. Its interval rests on the same t and df as p does, so the two always agree.
+    """
     from statsmodels.stats.weightstats import CompareMeans
 
     first = present(first)
     second = present(second)
-    if not _comparable(first, second):
+    if min(len(first), len(second)) < 2 or not (varies(first) or varies(second)):
         return untested()
     means = CompareMeans.from_data(first, second)
     difference = first.mean() - second.mean()
     pooled_df = len(first) + len(second) - 2
+    standard_error = means.std_meandiff_pooledvar if pooled else means.std_meandiff_separatevar
+    df = pooled_df if pooled else means.dof_satt()
+    pooled_sd = means.std_meandiff_pooledvar / np.sqrt(1 / len(first) + 1 / len(second))
     # Hedges' exact correction for the bias of Cohen's d.
     correction = np.exp(special.gammaln(pooled_df / 2) - special.gammaln((pooled_df - 1) / 2)) / np.sqrt(pooled_df / 2)
-    unit = correction * np.sqrt(1 / len(first) + 1 / len(second))
     return _t_test(
         method="Student's t test" if pooled else "Welch's t test",
         difference=difference,
-        standard_error=means.std_meandiff_pooledvar if pooled else means.std_meandiff_separatevar,
-        df=pooled_df if pooled else means.dof_satt(),
+        standard_error=standard_error,
+        df=df,
         effect="g",
-        effect_size=standardised_effect(difference / means.std_meandiff_pooledvar, pooled_df, unit),
+        effect_size=standardised_effect(difference / standard_error, df, correction * standard_error / pooled_sd),
         n=len(first) + len(second),
     )
 
@@ -76,53 +81,67 @@ def paired(first: np.ndarray, second: np.ndarray) -> Inference:
 
 def crawford_howell(case: float, controls: np.ndarray) -> Inference:
     """One person against a small sample (Crawford & Howell, 1998), with Crawford and Garthwaite's (2002) interval."""
-    controls = present(controls)
-    if np.isnan(case) or not varies(controls):
+    return case_with_covariates(case, controls, np.empty(0), np.empty((len(controls), 0)))
+
+
+def case_with_covariates(
+    case: float, controls: np.ndarray, case_covariates: np.ndarray, control_covariates: np.ndarray
+) -> Inference:
+    """One person against what the controls' regression predicts for them (Crawford, Garthwaite & Ryan, 2011).
+
+    Args:
+        case: The person's value.
+        controls: Each control's value. Those with a NaN here or in a covariate are left out.
+        case_covariates: The person's covariates, if any.
+        control_covariates: Controls × covariates.
+    """
+    complete = np.isfinite(controls) & np.isfinite(control_covariates).all(axis=1)
+    controls = controls[complete]
+    model = np.column_stack([np.ones(len(controls)), control_covariates[complete]])
+    case_row = np.append(1, case_covariates)
+    df = len(controls) - model.shape[1]
+    if not np.isfinite([case, *case_row]).all() or df < 1 or np.linalg.matrix_rank(model) < model.shape[1]:
         return untested()
-    n = len(controls)
-    sd = controls.std(ddof=1)
-    difference = case - controls.mean()
+    slopes = np.linalg.lstsq(model, controls)[0]
+    residuals = controls - model @ slopes
+    if not varies(residuals):
+        return untested()
+    sd = np.sqrt(residuals @ residuals / df)
+    leverage = case_row @ np.linalg.solve(model.T @ model, case_row)  # 1 / n without covariates
+    difference = case - case_row @ slopes
     return _t_test(
-        method="Crawford-Howell test",
+        method="Crawford-Garthwaite-Ryan test" if len(case_covariates) else "Crawford-Howell test",
         difference=difference,
-        standard_error=sd * np.sqrt(1 + 1 / n),
-        df=n - 1,
-        effect="zcc",
-        effect_size=standardised_effect(difference / sd * np.sqrt(n), n - 1, 1 / np.sqrt(n)),
-        n=n + 1,
+        standard_error=sd * np.sqrt(1 + leverage),
+        df=df,
+        effect="zccc" if len(case_covariates) else "zcc",
+        effect_size=standardised_effect(difference / sd / np.sqrt(leverage), df, np.sqrt(leverage)),
+        n=len(controls) + 1,
     )
 
 
-def equivalence(first: np.ndarray, second: np.ndarray, bound: float) -> Inference:
-    """Two one-sided Welch tests. A small p says that the means differ by less than `bound`."""
-    from statsmodels.stats.weightstats import CompareMeans, ttost_ind
-
-    first = present(first)
-    second = present(second)
-    if not _comparable(first, second):
+def equivalence(difference: Inference, bound: float) -> Inference:
+    """Two one-sided tests (TOST) of a difference that has a standard error. A small p says that it is under `bound`."""
+    if not np.isfinite(difference.standard_error):
         return untested()
-    means = CompareMeans.from_data(first, second)
-    p, (t_lower, _, df), (t_upper, _, _) = ttost_ind(first, second, -bound, bound, usevar="unequal")
+    df = difference.df2 if difference.symbol == "F" else difference.df1
+    t = (bound - abs(difference.estimate.value)) / difference.standard_error  # the weaker of the two
     # Two one-sided tests at 5% agree with a 90% interval.
-    difference = t_interval(first.mean() - second.mean(), means.std_meandiff_separatevar, df, confidence=90)
+    estimate = t_interval(difference.estimate.value, difference.standard_error, df, confidence=90)
     return Inference(
         method="equivalence test (TOST)",
         symbol="t",
-        statistic=min(t_lower, -t_upper),  # the weaker of the two
+        statistic=t,
         df1=df,
-        p=float(p),
-        estimate=difference,
+        p=float(stats.t.sf(t, df)),
+        estimate=estimate,
         effect="difference",
-        effect_size=difference,
+        effect_size=estimate,
         confidence=90,
-        n=len(first) + len(second),
+        n=difference.n,
         note=f"A small p means that the means are within ±{bound:g} of each other.",
         details={"interval": 90},
     )
-
-
-def _comparable(first: np.ndarray, second: np.ndarray) -> bool:
-    return min(len(first), len(second)) >= 2 and (varies(first) or varies(second))
 
 
 def _t_test(
@@ -137,6 +156,7 @@ def _t_test(
         df1=df,
         p=float(two_sided(t, df)),
         estimate=estimate,
+        standard_error=standard_error,
         effect=effect,
         effect_size=effect_size,
         n=n,
