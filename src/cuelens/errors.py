@@ -17,10 +17,10 @@ class NotEnoughData(InputError):
     """The study lacks what an analysis needs. A report shows the message in place of the section."""
 
 
-def listing(names: Iterable[object], most: int = 12) -> str:
+def listing(names: Iterable[object], most: int = 12, separator: str = ", ") -> str:
     """Names separated by commas. Past the first `most` they are only counted, as in "a, b and 3 more"."""
     texts = [str(name) for name in names]
-    shown = ", ".join(texts[:most])
+    shown = separator.join(texts[:most])
     if len(texts) <= most:
         return shown
     return f"{shown} and {len(texts) - most:,} more"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 from typing import TypeAlias
 
@@ -9,10 +10,15 @@ import numpy as np
 import pandas as pd
 
 from cuelens import limits
-from cuelens.analyses.effect import Effect, Kind, with_holm
+from cuelens.analyses import group_pairs
+from cuelens.analyses.confounders import find_confounders
+from cuelens.analyses.design_anova import design_anova, single_cases
+from cuelens.analyses.effect import Effect, Kind, Mean, with_holm
+from cuelens.analyses.group_pairs import Sample
+from cuelens.analyses.omissions import left_out, restrictions
 from cuelens.data.design import Design
 from cuelens.errors import check_choice, check_number, listing
-from cuelens.stats import rank_tests, t_tests
+from cuelens.stats import rank_tests
 from cuelens.stats.anova import Part, Term, WithinFactor, mixed_anova
 from cuelens.stats.contingency import contingency
 from cuelens.stats.correlation import correlation
@@ -21,7 +27,6 @@ from cuelens.stats.intervals import mean_intervals
 
 Bounds = float | Mapping[str, float] | None  # the smallest difference that would matter, in one measure or in each
 Values: TypeAlias = np.ndarray | pd.Series
-_MOST_NAMED = 40  # people who were left out of a test
 
 
 def check_equivalence(equivalence: Bounds, measures: Iterable[str]) -> dict[str, float]:
@@ -37,20 +42,14 @@ def check_equivalence(equivalence: Bounds, measures: Iterable[str]) -> dict[str,
 
 
 def group_means(design: Design, table: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
-    """Means of the column `value` with 95% intervals over people, for each group and each cell of the columns `by`."""
+    """Means of the column `value` with 95% intervals over people, for each group and each cell of the columns `by`.
+
+    The table's rows have a participant and a session. Sessions with too few answers are left out.
+    """
+    if design.too_few_answers.any():
+        table = table[~design.too_few_answers[design.study.find_sessions(table)]]
     people = table.groupby(["participant", *by], sort=False, observed=True)[value].mean().reset_index()
     return mean_intervals(design.with_groups(people), ["group", *by], value)
-
-
-def restrictions(design: Design) -> str:
-    """What a comparison of groups leaves out, as a note for its row; empty if nothing."""
-    notes = []
-    if design.unshared_conditions:
-        conditions = f"{design.conditions.name} {listing(design.unshared_conditions)}"
-        notes.append(f"Groups are compared without {conditions}, which most of a group lack.")
-    if design.horizon is not None:
-        notes.append(f"As the groups' sessions differ in length, they are compared up to trial {design.horizon}.")
-    return " ".join(notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,49 +66,43 @@ class DesignTests:
     equivalence: Mapping[str, float] = field(default_factory=dict)
     as_published: bool = False
 
-    @property
+    @cached_property
     def matched(self) -> "DesignTests":
-        """For measures that grow with practice: the same tests on the trials that every group has."""
+        """For measures that grow with practice: the same tests on the phases and trials that every group has."""
         return replace(self, design=self.design.matched)
 
+    @cached_property
+    def confounders(self) -> list[str]:
+        """The covariates for which groups are adjusted by default, one at a time, if the user names none."""
+        return [] if self.design.adjust or self.as_published else find_confounders(self.design)
+
     def compare(self, measure: str, values: Values, *, ranks: bool = False) -> list[Effect]:
-        """Compare the groups and, if there are several, the conditions.
+        """Test every factor of the design on one measure: plainly, and then with covariates held constant.
 
         Args:
             measure: The measure's name.
             values: Its value in each session, or NaN.
-            ranks: Compare groups by ranks, and not by means.
-        """
-        effects = self.compare_groups(measure, values, ranks=ranks)
-        if len(self.design.conditions.levels) > 1:
-            effects += self.anova(measure, np.asarray(values, float))
-        return effects
+            ranks: Compare plain groups by ranks, and not by means.
 
-    def compare_groups(self, measure: str, values: Values, *, ranks: bool = False) -> list[Effect]:
-        """Compare the groups on a value for each session, in the conditions that they share."""
-        effects = self.compare_people(measure, self.design.in_shared_sessions(values), ranks=ranks)
-        return [effect.noting(restrictions(self.design)) for effect in effects]
+        Returns:
+            The rows of a table of tests. Those that are `stated` answer each question once.
+        """
+        values = np.asarray(values, float)
+        effects = self._adjusting(())._compare(measure, values, ranks)
+        if self.design.adjust:
+            effects += self._compare(measure, values, ranks)
+        between = {factor.name for factor in self.design.between}
+        for covariate in self.confounders:
+            adjusted = self._adjusting((covariate,))._compare(measure, values, ranks)
+            effects += [effect for effect in adjusted if set(effect.term.split(":")) <= between]
+        return self._finish(effects, restrictions(self.design))
 
     def compare_people(self, measure: str, values: np.ndarray, *, ranks: bool = False) -> list[Effect]:
         """Compare the groups on a value for each person: each pair and, if there are over two, all at once."""
-        design = self.design
-        known = np.isfinite(values)
-        samples = {group: values[known & (design.group_of_person == group)] for group in design.groups}
-        if len(samples) > 2:  # with only two, an empty one is kept so that the table says why there is no test
-            samples = {group: sample for group, sample in samples.items() if len(sample)}
-        if len(samples) > limits.GROUPS:
-            return [self._too_many_groups(measure)]
-
-        pairs = list(combinations(samples, 2))
-        effects = [self._difference(measure, pair, samples, ranks) for pair in pairs]
-        if len(samples) > 2:
-            effects = self._omnibus(measure, values, ranks) + with_holm(effects)
-        if measure in self.equivalence:
-            effects += [self._equivalence(measure, pair, samples) for pair in pairs]
-        return [effect.noting(self.left_out(~known)) for effect in effects]
+        return self._finish(self._compare_groups(measure, values, ranks))
 
     def compare_categories(self, measure: str, table: pd.DataFrame, column: str, *, subset: str = "") -> Effect:
-        """The χ² test of whether the groups differ in a category.
+        """The χ² test of whether the groups differ in a category. A single case is left out.
 
         Args:
             measure: The category's name.
@@ -117,125 +110,170 @@ class DesignTests:
             column: The column that holds each row's category, or NaN.
             subset: The part of the data that the table holds, if it is not all.
         """
+        design = self.design
         counts = pd.get_dummies(table[column]).groupby(table["participant"]).sum()
-        groups = self.design.with_groups(counts.index.to_frame())["group"].to_numpy(str)
-        test = contingency(counts.to_numpy(), groups, asymptotic=self.as_published)
-        term = Term((Part(self.design.grouping.name),), test)
-        return Effect.of_term(measure, term, title=f"{measure}, {subset}" if subset else measure, subset=subset)
+        counts = counts.reindex(design.study.participants["participant"], fill_value=0).to_numpy()
+        tested = ~single_cases(design, counts.any(axis=1))
+        test = contingency(counts[tested], design.group_of_person[tested], asymptotic=self.as_published)
+        title = f"{measure}, {subset}" if subset else measure
+        effect = Effect.of_term(measure, Term((Part(design.grouping.name),), test), title=title, subset=subset)
+        return replace(effect, phase=design.phase)
 
     def correlate(self, measure: str, term: str, x: np.ndarray, y: np.ndarray, *, ranks: bool = False) -> list[Effect]:
         """Correlate two values for each person, which are called `measure` and `term`.
 
         Groups that differ in both would pass for a relation between them, so it is also tested within groups.
         """
+        design = self.design
         label = f"{measure} with {term}"
-        overall = Effect(
-            label=label, kind=Kind.ASSOCIATION, measure=measure, term=term, test=correlation(x, y, ranks=ranks)
-        )
-        if len(self.design.groups) < 2:
+        test = correlation(x, y, ranks=ranks)
+        overall = Effect(label=label, kind=Kind.ASSOCIATION, measure=measure, term=term, phase=design.phase, test=test)
+        if len(design.groups) < 2:
             return [overall]
-        test = correlation(x, y, ranks=ranks, groups=self.design.group_of_person)
-        adjusted = (self.design.grouping.name,)
-        return [overall, replace(overall, label=f"{label}, within groups", adjusted=adjusted, test=test)]
+        test = correlation(x, y, ranks=ranks, groups=design.group_of_person)
+        return [overall, replace(overall, label=f"{label}, within groups", adjusted=(design.grouping.name,), test=test)]
 
     def anova(
         self,
         measure: str,
         values: np.ndarray,
-        factors: Sequence[WithinFactor] = (),
+        factors: Sequence[WithinFactor],
         *,
         title: str | None = None,
         weighted: bool = False,
     ) -> list[Effect]:
-        """The mixed ANOVA of the design's factors, and of any that vary within a session.
+        """The ANOVA of the design together with factors that vary within a session, as in `design_anova`."""
+        corrected = not self.as_published
+        effects = design_anova(
+            self.design, measure, values, factors, title=title, weighted=weighted, corrected=corrected
+        )
+        return self._finish(effects)
 
-        A level that most of a group lacks is left out; then so is anyone with a missing cell. Both are named.
-
-        Args:
-            measure: The measure's name.
-            values: Sessions × the levels of each of `factors`, with NaN where a cell is missing.
-            factors: The factors within a session, such as the block.
-            title: How the rows' labels begin. By default, with the measure.
-            weighted: As in `mixed_anova`.
-        """
+    def cell_means(self, measure: str, values: Values) -> pd.DataFrame:
+        """The mean over people in each group and condition, with its SD, n and 95% interval."""
         design = self.design
-        if len(design.groups) > limits.GROUPS:
-            return [self._too_many_groups(measure, title)]
-        between = {factor.name: factor.labels for factor in design.between}
-        within = list(factors)
+        person = design.study.person_of_session
+        cells = {factor.name: factor.labels[person] for factor in design.between}
         if design.is_repeated:
-            values = design.by_condition(values)
-            within = [*(WithinFactor(factor.name, factor.levels) for factor in design.within), *within]
-        else:
-            values = design.by_person(values)
-            if design.within_named:  # it turns out to differ only between people
-                between |= {factor.name: design.by_person(factor.codes) for factor in design.within}
+            cells |= {factor.name: factor.labels for factor in design.within}
+        people = pd.Series(design.usable(values)).groupby([person, *cells.values()], sort=False).mean()
+        table = people.rename_axis(["participant", *cells]).reset_index(name="_value")
+        means = mean_intervals(table, list(cells), "_value")
+        if "phase" not in means:
+            means.insert(0, "phase", design.phase)
+        means.insert(0, "measure", measure)
+        return means
 
-        notes = []
-        for index, factor in enumerate(within):
-            axis = index + 1
-            other_axes = tuple(set(range(1, values.ndim)) - {axis})
-            common = design.common_levels(np.isfinite(values).any(axis=other_axes))
-            if not common.any():
-                test = untested(f"the groups have no {factor.name} in common")
-                return [Effect.of_term(measure, Term((), test), title=title)]
-            if not common.all():
-                levels = np.array(factor.levels)
-                notes.append(f"Left out, as most of a group lack it: {factor.name} {listing(levels[~common])}.")
-                values = values.compress(common, axis)
-                within[index] = factor._replace(levels=list(levels[common]))
+    def _adjusting(self, covariates: tuple[str, ...]) -> "DesignTests":
+        if covariates == self.design.adjust:
+            return self
+        return replace(self, design=replace(self.design, adjust=covariates))
 
-        complete = np.isfinite(values).reshape(len(values), -1).all(axis=1)
-        notes.append(self.left_out(~complete))
-        between = {name: labels[complete] for name, labels in between.items()}
-        terms = mixed_anova(values[complete], between, within, weighted=weighted, corrected=not self.as_published)
-        return [Effect.of_term(measure, term, title=title).noting(*notes) for term in terms]
+    def _compare(self, measure: str, values: np.ndarray, ranks: bool) -> list[Effect]:
+        design = self.design
+        people = design.in_shared_sessions(values)
+        one_factor = sum(len(factor.levels) > 1 for factor in design.between) < 2
+        if one_factor and not design.adjust and not design.within_named:
+            # Plain groups need no ANOVA, nor its assumption of equal variances. Only the sessions do.
+            groups = self._compare_groups(measure, people, ranks)
+            if not design.is_repeated:
+                return _stating(groups)
+            model = self._anova(measure, values)
+            return _stating(groups) + [replace(effect, stated=effect.term != design.grouping.name) for effect in model]
 
-    def left_out(self, people: np.ndarray) -> str:
-        """A note that names the people for whom `people` is true; empty if there are none."""
-        if not people.any():
-            return ""
-        ids = self.design.study.participants["participant"][people]
-        return f"Left out for missing data: {listing(ids, _MOST_NAMED)}."
+        effects = []
+        if one_factor and not design.adjust and not design.lacks_conditions.any():
+            # The plain tests of the groups stay in the table, but the ANOVA is what is stated.
+            pairs = self._compare_groups(measure, people, ranks)
+            effects = [effect for effect in pairs if effect.kind is Kind.DIFFERENCE and effect.means[0].n > 1]
+        model = self._anova(measure, values) + self._compare_single_cases(measure, people)
+        if design.lacks_conditions.any():
+            model += self._compare_with_outsiders(measure, values, ranks)
+        labels = {effect.label for effect in model}
+        return [effect for effect in effects if effect.label not in labels] + _stating(model)
 
-    def _difference(self, measure: str, pair: tuple[str, str], samples: dict[str, np.ndarray], ranks: bool) -> Effect:
-        first, second = pair
-        if len(samples[second]) == 1:  # a single case comes first, as it is set against the others
-            first, second = second, first
-        if len(samples[first]) == 1:
-            test = t_tests.crawford_howell(samples[first][0], samples[second])
-        elif ranks:
-            test = rank_tests.mann_whitney(samples[first], samples[second])
-        else:
-            test = t_tests.two_sample(samples[first], samples[second], pooled=self.as_published)
-        return Effect(
-            label=f"{measure}: {first} vs {second}",
-            kind=Kind.DIFFERENCE,
-            measure=measure,
-            term=self.design.grouping.name,
-            contrast=(first, second),
-            test=test,
-        )
+    def _anova(self, measure: str, values: np.ndarray) -> list[Effect]:
+        design = self.design
+        follow_ups = design.within_named or bool(design.adjust) or len(design.between) > 1
+        effects = design_anova(design, measure, values, follow_ups=follow_ups, corrected=not self.as_published)
+        if measure in self.equivalence:
+            pairs = [effect for effect in effects if effect.contrast]
+            if not follow_ups:  # the groups have Welch's
+                pairs = [effect for effect in pairs if effect.term != design.grouping.name]
+            effects += [group_pairs.equivalence(effect, effect.test, self.equivalence[measure]) for effect in pairs]
+        return effects
 
-    def _equivalence(self, measure: str, pair: tuple[str, str], samples: dict[str, np.ndarray]) -> Effect:
-        first, second = pair
-        return Effect(
-            label=f"{measure}: {first} vs {second}, equivalence",
-            kind=Kind.EQUIVALENCE,
-            measure=measure,
-            term=self.design.grouping.name,
-            contrast=pair,
-            test=t_tests.equivalence(samples[first], samples[second], self.equivalence[measure]),
-        )
+    def _compare_groups(self, measure: str, values: np.ndarray, ranks: bool) -> list[Effect]:
+        design = self.design
+        samples = self._samples(values)
+        if len(samples) > 2:  # with only two, an empty one is kept so that the table says why there is no test
+            samples = [sample for sample in samples if len(sample.values)]
+        if len(samples) > limits.GROUPS:
+            return [Effect.of_term(measure, Term((), untested(f"there are over {limits.GROUPS} groups")))]
+        overall = self._omnibus(measure, [sample for sample in samples if len(sample.values) > 1], ranks)
+        effects = overall + self._compare_pairs(measure, list(combinations(samples, 2)), ranks, holm=len(samples) > 2)
+        return [effect.noting(left_out(design, ~np.isfinite(values))) for effect in effects]
 
-    def _omnibus(self, measure: str, values: np.ndarray, ranks: bool) -> list[Effect]:
-        name = self.design.grouping.name
-        groups = self.design.group_of_person
+    def _compare_single_cases(self, measure: str, values: np.ndarray) -> list[Effect]:
+        """Each person who is alone at a level, against each group of several."""
+        design = self.design
+        values = np.where(design.lacks_conditions, np.nan, values)
+        alone = single_cases(design, np.isfinite(values))
+        cases = [sample for sample in self._samples(np.where(alone, values, np.nan)) if len(sample.values)]
+        others = [sample for sample in self._samples(np.where(alone, np.nan, values)) if len(sample.values) > 1]
+        pairs = [(case, group) for case in cases[: limits.GROUPS] for group in others]
+        return self._compare_pairs(measure, pairs, ranks=False, holm=len(pairs) > 1)
+
+    def _compare_with_outsiders(self, measure: str, values: np.ndarray, ranks: bool) -> list[Effect]:
+        """Each condition against the people who lack the conditions, and those people's groups with each other."""
+        design = self.design
+        effects = []
+        for condition, outsiders, note in group_pairs.condition_samples(design, values):
+            effects += [each.noting(note) for each in self._compare_pairs(measure, [(condition, outsiders)], ranks)]
+        people = np.where(design.lacks_conditions, design.by_person(values), np.nan)
+        outsiders_groups = [sample for sample in self._samples(people) if len(sample.values)]
+        effects += self._compare_pairs(measure, list(combinations(outsiders_groups, 2)), ranks)
+        return [effect.noting(left_out(design, ~np.isfinite(design.by_person(values)))) for effect in effects]
+
+    def _samples(self, values: np.ndarray) -> list[Sample]:
+        design = self.design
+        return [Sample.of(group, design, values, design.group_of_person == group) for group in design.groups]
+
+    def _compare_pairs(
+        self, measure: str, pairs: list[tuple[Sample, Sample]], ranks: bool, holm: bool = False
+    ) -> list[Effect]:
+        design = self.design
+        effects = [
+            group_pairs.difference(design, measure, *pair, ranks=ranks, pooled=self.as_published) for pair in pairs
+        ]
+        equivalences = []
+        if measure in self.equivalence:
+            for first, second in pairs:
+                of_means = group_pairs.difference(design, measure, first, second, ranks=False, pooled=False)
+                equivalences.append(group_pairs.equivalence(of_means, of_means.test, self.equivalence[measure]))
+        return (with_holm(effects) if holm else effects) + equivalences
+
+    def _omnibus(self, measure: str, samples: list[Sample], ranks: bool) -> list[Effect]:
+        if len(samples) < 3:
+            return []
+        part = Part(self.design.grouping.name)
+        values = [sample.values for sample in samples]
         if ranks:
-            test = rank_tests.kruskal_wallis([values[groups == group] for group in self.design.groups])
-            return [Effect.of_term(measure, Term((Part(name),), test))]
-        known = np.isfinite(values)
-        return [Effect.of_term(measure, term) for term in mixed_anova(values[known], {name: groups[known]})]
+            test = rank_tests.kruskal_wallis(values)
+        else:
+            group = np.repeat(np.arange(len(samples)), [len(sample) for sample in values])
+            test = mixed_anova(np.concatenate(values), {part.factor: group})[0].test
+        means = tuple(Mean.of(sample.name, sample.values) for sample in samples)
+        return [replace(Effect.of_term(measure, Term((part,), test)), means=means)]
 
-    def _too_many_groups(self, measure: str, title: str | None = None) -> Effect:
-        return Effect.of_term(measure, Term((), untested(f"there are over {limits.GROUPS} groups")), title=title)
+    def _finish(self, effects: list[Effect], note: str = "") -> list[Effect]:
+        """Give effects the design's phase, and say in their labels what they are adjusted for."""
+        finished = []
+        for effect in effects:
+            label = f"{effect.label}, adjusted for {listing(effect.adjusted)}" if effect.adjusted else effect.label
+            finished.append(replace(effect, label=label, phase=self.design.phase).noting(note))
+        return finished
+
+
+def _stating(effects: list[Effect]) -> list[Effect]:
+    return [replace(effect, stated=True) for effect in effects]

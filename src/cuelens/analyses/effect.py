@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from cuelens.data.task import LEARNING
-from cuelens.stats.anova import Term
+from cuelens.stats.anova import Part, Term
 from cuelens.stats.apa import apa
-from cuelens.stats.inference import Inference, holm
+from cuelens.stats.inference import Inference, holm, present
 
+TIME = "time"  # the term of a change over a phase
 _COLUMNS = ["test", "apa", "method", "symbol", "statistic", "df1", "df2", "p"]
-_COLUMNS += ["effect", "effect_size", "low", "high", "n", "note"]
+_COLUMNS += ["effect", "effect_size", "low", "high", "n", "note", "phase"]
 
 
 class Kind(Enum):
@@ -25,6 +28,21 @@ class Kind(Enum):
     CHANCE = "does the measure differ from what chance gives?"
 
 
+class Mean(NamedTuple):
+    """The plain mean over people at one level."""
+
+    level: str
+    mean: float
+    sd: float
+    n: int
+
+    @classmethod
+    def of(cls, level: str, values: np.ndarray) -> "Mean":
+        values = present(values)
+        mean = values.mean() if len(values) else np.nan
+        return cls(level, mean, values.std(ddof=1) if len(values) > 1 else np.nan, len(values))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Effect:
     """A test and what it is about. Code finds an effect by these fields, and sentences are made from them.
@@ -35,10 +53,18 @@ class Effect:
         measure: What was measured, such as "score" or "rate".
         term: What the measure is set against: a column's name, or several joined by colons, as in "group:block".
         contrast: For two levels of the term, the first and the second. The estimate is first − second.
+        model: For a row of an ANOVA, that analysis's title, such as "score by block".
+        parts: For a row of an ANOVA, what it compares of each of the term's factors.
+        within_factors: Those of the term's factors that vary within people.
         trend: "linear" and so on, if only that trend of the term's last factor is tested.
         subset: The part of the data that was used, such as one group, if it is not all.
         phase: The phase of the task.
         adjusted: The variables that were held constant.
+        allows_for_period: Whether the order of the conditions is in the model.
+        means: The means of the levels that are compared, where those are whole sessions.
+        bound: For a test of equivalence, the smallest difference that would matter.
+        stated: Whether it is the answer to one of the design's questions, and so a row of the table of effects.
+        omissions: Sentences on whom and what it leaves out. They are also in the test's note.
         test: The statistic, its p, and the estimate with its interval.
     """
 
@@ -47,10 +73,18 @@ class Effect:
     measure: str
     term: str = ""
     contrast: tuple[str, str] | None = None
+    model: str = ""
+    parts: tuple[Part, ...] = ()
+    within_factors: frozenset[str] = frozenset()
     trend: str = ""
     subset: str = ""
     phase: str = LEARNING
     adjusted: tuple[str, ...] = ()
+    allows_for_period: bool = False
+    means: tuple[Mean, ...] = ()
+    bound: float | None = None
+    stated: bool = False
+    omissions: tuple[str, ...] = ()
     test: Inference
 
     @classmethod
@@ -58,9 +92,15 @@ class Effect:
         """A row of an ANOVA table. Its label begins with `title`, which is by default the measure."""
         names = [f"{part.factor} ({part.trend})" if part.trend else part.factor for part in term.parts]
         title = title or measure
+        pair = term.parts[0].levels if len(term.parts) == 1 else None
+        if term.follow_up and pair:
+            names = [" vs ".join(pair)]
         return cls(
             label=f"{title}: {' × '.join(names)}" if names else title,
-            kind=Kind.OMNIBUS,
+            kind=Kind.DIFFERENCE if pair else Kind.OMNIBUS,
+            contrast=pair,
+            model=title,
+            parts=term.parts,
             measure=measure,
             term=":".join(part.factor for part in term.parts),
             trend=term.parts[-1].trend if term.parts else "",
@@ -68,10 +108,26 @@ class Effect:
             test=term.test,
         )
 
+    @property
+    def factors(self) -> list[str]:
+        return self.term.split(":")
+
+    @property
+    def contrast_text(self) -> str:
+        """What the estimate is, as in "off - on" or "(off - on) x (last block - first block)"; or empty."""
+        if self.contrast:
+            return " - ".join(self.contrast)
+        pairs = [("last block", "first block") if part.trend == "linear" else part.levels for part in self.parts]
+        differences = [" - ".join(pair) for pair in pairs if pair]
+        if len(differences) < len(pairs):
+            return ""
+        return differences[0] if len(differences) == 1 else " x ".join(f"({text})" for text in differences)
+
     def noting(self, *notes: str) -> "Effect":
         """The same effect, with these sentences added to its note. Empty ones are skipped."""
         note = " ".join(sentence for sentence in (self.test.note, *notes) if sentence)
-        return replace(self, test=replace(self.test, note=note))
+        omissions = (*self.omissions, *(sentence for sentence in notes if sentence))
+        return replace(self, omissions=omissions, test=replace(self.test, note=note))
 
 
 def select(effects: Iterable[Effect], **wanted: object) -> list[Effect]:
@@ -113,6 +169,7 @@ def _row(effect: Effect) -> dict[str, object]:
         "high": test.effect_size.high,
         "n": test.n,
         "note": test.note,
+        "phase": effect.phase,
         **test.details,
     }
     if test.p_holm is not None:

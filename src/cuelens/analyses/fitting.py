@@ -1,6 +1,7 @@
 """Which parameter values make a learner answer most like each person?"""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,11 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from cuelens.analyses.compared import Compared, Measured
 from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence
 from cuelens.analyses.effect import Effect, tabulate
-from cuelens.analyses.result import Result
-from cuelens.data.arrays import MISSING
+from cuelens.analyses.reliability import reliability
+from cuelens.data.arrays import MISSING, TrialArrays
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import InputError, check_choice, check_number
 from cuelens.inference.engine import Engine
@@ -23,7 +26,7 @@ from cuelens.models.learner import Learner, Parameter
 Ranges = Mapping[str, tuple[float, float]] | None
 
 
-class Fit(Result):
+class Fit(Compared):
     """A learner fitted by maximum likelihood.
 
     Attributes:
@@ -34,7 +37,7 @@ class Fit(Result):
         bic: 2 × `nll` + `parameters` × log(number of responses).
         modes: For each parameter, its fixed value or the level at which it was estimated.
         tester: The design and its tests.
-        engine: The learner, ready to run on this deck.
+        estimation: The problem that was solved.
     """
 
     estimates: pd.DataFrame
@@ -43,11 +46,11 @@ class Fit(Result):
     bic: float
     modes: dict[str, float | str]
     tester: DesignTests
-    engine: Engine
+    estimation: Estimation
 
     @property
     def learner(self) -> Learner:
-        return self.engine.learner
+        return self.estimation.engine.learner
 
     @property
     def individual(self) -> list[str]:
@@ -63,7 +66,7 @@ class Fit(Result):
         estimates = self.estimates[list(self.modes)]
         # A session without responses has no estimates: it runs at the typical values, and is then blanked.
         values = estimates.fillna({name: parameter.centre for name, parameter in self.learner.ranges.items()})
-        log_odds, weights = self.engine.trace(arrays, values.to_numpy())
+        log_odds, weights = self.estimation.engine.trace(arrays, values.to_numpy())
         unknown = estimates.isna().any(axis=1).to_numpy()[session]
         log_odds[unknown] = np.nan
         weights[unknown] = np.nan
@@ -84,12 +87,30 @@ class Fit(Result):
         return tabulate(self.comparisons)
 
     @cached_property
+    def reliability(self) -> pd.DataFrame:
+        """Each individual parameter's test-retest reliability or, with one session, its split-half."""
+        return reliability(self.tester.design, self._estimate_individuals)
+
+    @cached_property
+    def measured(self) -> tuple[Measured, ...]:
+        """Plain groups are compared by ranks, since estimates pile up on their bounds.
+
+        An estimate's bias and noise depend on the responses behind it, so only the phases that all answer count.
+        """
+        tester = replace(self.tester, design=self.tester.design.in_shared_phases)
+        estimates = self._estimate_individuals(tester.design.study.arrays)
+        return tuple(Measured(name, values, tester, ranks=True) for name, values in estimates.items())
+
+    @cached_property
     def comparisons(self) -> tuple[Effect, ...]:
-        """Groups are compared by ranks, since estimates pile up on their bounds."""
-        effects = []
-        for name in self.individual:
-            effects += self.tester.compare(name, self.estimates[name], ranks=True)
-        return tuple(effects)
+        return tuple(effect for measured in self.measured for effect in measured.compare())
+
+    def _estimate_individuals(self, arrays: TrialArrays) -> dict[str, np.ndarray]:
+        """Each session's individual parameters, from the same trials with some of their responses."""
+        if arrays is self.estimation.arrays or not self.individual:
+            return {name: self.estimates[name].to_numpy() for name in self.individual}
+        estimates = dict(zip(self.modes, replace(self.estimation, arrays=arrays).solve().values.T))
+        return {name: np.where(arrays.response_counts > 0, estimates[name], np.nan) for name in self.individual}
 
 
 def fit(
@@ -98,7 +119,9 @@ def fit(
     *,
     bounds: Ranges = None,
     intervals: bool = False,
-    within: str | None = None,
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
     equivalence: Bounds = None,
     as_published: bool = False,
     **parameters: float | str,
@@ -110,21 +133,25 @@ def fit(
         learner: A built-in learner's name, or your own `Learner`.
         bounds: Other bounds for any parameter, as in `{"rate": (0, 1)}`.
         intervals: Add 95% profile-likelihood intervals to the estimates.
-        within: The column that stands for a person's sessions in tests. By default, the session.
+        between: The factors between people, as in `score`. A parameter at the level "group" has a value for each
+            combination of them.
+        within: The factors within people, as in `score`. Each must have one value in each session.
+        adjust: The covariates, as in `score`.
         equivalence: For any parameter, the smallest difference that would matter.
         as_published: Let the learner see a trial's feedback before it predicts that trial, as the paper did.
         **parameters: Each is a number (fixed), "shared", "group" or "individual" (a value for each session). Left
             out, `scaling` is 1 and the others are individual.
 
     Returns:
-        The tables `estimates`, `trials` and `tests`, and the numbers `nll` and `bic`.
+        The tables `estimates`, `trials`, `effects`, `cells`, `tests` and `reliability`, and the numbers `nll` and `bic`.
     """
     model = find_learner(learner)
-    design = Design.of(study, within=within)
+    design = Design.of(study, between, within, adjust)
     tester = DesignTests(design, check_equivalence(equivalence, model.ranges), as_published)
     modes = parameter_modes(model, parameters)
     ranges = parameter_bounds(model, bounds)
     engine = Engine(model, study.task, as_published)
+    study = design.study
     estimation = Estimation(engine, study.arrays, design.group_of_session, modes, ranges)
     optimum = estimation.solve()
     if not np.isfinite(optimum.nll).all():
@@ -152,7 +179,7 @@ def fit(
     )
     nll = float(optimum.nll.sum())
     bic = 2 * nll + n_estimated * float(np.log(responses.sum()))
-    return Fit(estimates, nll, n_estimated, bic, dict(zip(names, modes)), tester, engine, as_published=as_published)
+    return Fit(estimates, nll, n_estimated, bic, dict(zip(names, modes)), tester, estimation, as_published=as_published)
 
 
 def parameter_modes(learner: Learner, given: Mapping[str, Any]) -> tuple[float | str, ...]:

@@ -8,6 +8,7 @@ import pandas as pd
 from cuelens.analyses.design_tests import DesignTests
 from cuelens.analyses.effect import Effect, tabulate
 from cuelens.analyses.measures import mean_scores
+from cuelens.analyses.omissions import left_out
 from cuelens.analyses.result import Result
 from cuelens.analyses.weight_paths import SOURCES, weight_paths, weight_table
 from cuelens.data.arrays import MISSING
@@ -80,7 +81,7 @@ class Lens(Result):
         z = design.by_person(fisher_z(r))  # people × cards
         if len(design.groups) > 1:
             term = Term((Part(design.grouping.name),), manova(z, design.group_of_person))
-            effects.append(Effect.of_term("r(u, w)", term).noting(tester.left_out(np.isnan(z).any(axis=1))))
+            effects.append(Effect.of_term("r(u, w)", term).noting(left_out(design, np.isnan(z).any(axis=1))))
         scores = design.by_person(mean_scores(design.study.arrays))
         for card, card_z in enumerate(z.T, 1):
             effects += tester.correlate("score", f"r(u, w) of card {card}", card_z, scores, ranks=True)

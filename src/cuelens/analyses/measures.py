@@ -39,7 +39,7 @@ def measure_units(arrays: TrialArrays, unit: np.ndarray, as_published: bool = Fa
         "score": mean(trial_scores(arrays), answered),
         "optimal": mean(2 * arrays.response - 1 == best_side, can_be_optimal),
         "correct": mean(arrays.response == arrays.outcome, answered & (arrays.outcome != MISSING)),
-        "missed": np.bincount(unit, ~answered).astype(np.int64),
+        "missed": np.bincount(unit, arrays.missed).astype(np.int64),
     }
 
 

@@ -1,19 +1,22 @@
 """How well did each person do?"""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence, group_means
+from cuelens.analyses.compared import Compared, Measured
+from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence
 from cuelens.analyses.effect import Effect, Kind, tabulate
-from cuelens.analyses.measures import MEASURES, measure_units, number_blocks, z_against_shuffling
-from cuelens.analyses.result import Result
+from cuelens.analyses.measures import MEASURES, mean_scores, measure_units, z_against_shuffling
+from cuelens.analyses.phase_measures import PhaseMeasures, join_phases, name_phases
+from cuelens.analyses.reliability import reliability
+from cuelens.analyses.reversals import REVERSAL_MEASURES, measure_reversals
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import check_count
-from cuelens.stats.anova import WithinFactor
 from cuelens.stats.correlation import correlation
 from cuelens.stats.inference import ALPHA
 from cuelens.stats.t_tests import one_sample
@@ -21,89 +24,116 @@ from cuelens.stats.t_tests import one_sample
 _GUESSING = 0.5  # the score of someone who flips a coin
 
 
-class Performance(Result):
-    """Scores by block and by session.
+class Performance(Compared):
+    """Scores by phase, session and block.
 
-    In its tables `score` is S, `optimal` and `correct` are proportions, and `missed` counts trials without a response.
+    In its tables `score` is S, `optimal` and `correct` are proportions, and `missed` counts the responses that were
+    asked for and not given. Each phase is scored on its own, against the probabilities in force.
 
     Attributes:
-        blocks: A row for each block of each session.
-        tester: The design and its tests.
+        blocks: A row for each block of each session. Blocks are numbered within their phase.
+        study: The data.
+        phases: The measures of each phase that has responses, by its name.
     """
 
     blocks: pd.DataFrame
-    tester: DesignTests
+    study: Study
+    phases: dict[str, PhaseMeasures]
 
     @cached_property
     def sessions(self) -> pd.DataFrame:
-        """Whole sessions. `z` tests each score against that of the same answers in a random order."""
-        study = self.tester.design.study
-        measures = measure_units(study.arrays, study.arrays.session_of_row, self.as_published)
-        z = z_against_shuffling(study.arrays)
-        p = 2 * ndtr(-np.abs(z))
-        above_chance = (p < ALPHA) & (z > 0)
-        return study.table(group=study.sessions["group"], **measures, z=z, p_chance=p, above_chance=above_chance)
+        """A row for each phase of each session. `z` tests the score against the same answers in a random order."""
+        tables = []
+        for phase in self.phases.values():
+            z = z_against_shuffling(phase.design.study.arrays)
+            p = 2 * ndtr(-np.abs(z))
+            tables.append(phase.sessions.assign(z=z, p_chance=p, above_chance=(p < ALPHA) & (z > 0)))
+        return join_phases(self.study, tables)
 
     @cached_property
     def curve(self) -> pd.DataFrame:
         """Each group's mean of each measure in each block, with its 95% interval."""
-        return self._curve(self.blocks, ["block"])
+        return pd.concat([phase.curve(name) for phase in self.phases.values() for name in MEASURES], ignore_index=True)
 
     @cached_property
     def tests(self) -> pd.DataFrame:
         return tabulate(self.comparisons)
 
     @cached_property
-    def matched_measures(self) -> dict[str, np.ndarray]:
-        """Each session's measures on the trials that every group has."""
-        arrays = self.tester.design.matched.study.arrays
-        return measure_units(arrays, arrays.session_of_row, self.as_published)
+    def reversals(self) -> pd.DataFrame:
+        """The cost of each change of the probabilities to each person, and their perseverative errors."""
+        return measure_reversals(self.study, next(iter(self.phases.values())).block)
+
+    @cached_property
+    def reliability(self) -> pd.DataFrame:
+        """The score's test-retest reliability in each phase or, with one session, its split-half."""
+        designs = [phase.design for phase in self.phases.values()]
+        tables = [reliability(design, lambda arrays: {"score": mean_scores(arrays)}) for design in designs]
+        return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def measured(self) -> tuple[Measured, ...]:
+        scores = [phase.measured(name) for phase in self.phases.values() for name in MEASURES]
+        return (*scores, *self._reversal_measures)
 
     @cached_property
     def comparisons(self) -> tuple[Effect, ...]:
-        design = self.tester.design
+        effects = [effect for phase in self.phases.values() for effect in self._test_phase(phase)]
+        effects += [effect for measured in self._reversal_measures for effect in measured.compare()]
+        return tuple(name_phases(effects))
+
+    @cached_property
+    def _reversal_measures(self) -> list[Measured]:
+        measured = []
+        for name, reversals in self.reversals.groupby("phase", sort=False):
+            if name not in self.phases:  # it was only watched, or the phase is a factor
+                continue
+            tester = self.phases[name].tester
+            sessions = tester.design.study.table().merge(
+                reversals.groupby(["participant", "session"], as_index=False)[list(REVERSAL_MEASURES)].mean(), "left"
+            )
+            measured += [Measured(measure, sessions[measure].to_numpy(), tester) for measure in REVERSAL_MEASURES]
+        return measured
+
+    def _test_phase(self, phase: PhaseMeasures) -> list[Effect]:
+        design = phase.design
         effects = []
-        for measure in MEASURES:
-            effects += self.tester.matched.compare_groups(measure, self.matched_measures[measure])
-            if measure != "correct":  # which is the score plus the luck of the outcomes
-                effects += self._block_anova(measure)
+        for name in MEASURES:
+            measured = phase.measured(name)
+            if np.isfinite(measured.values).any() or name == "score":  # a test without feedback has no `correct`
+                effects += measured.compare()
+            if name != "correct":  # which is the score plus the luck of the outcomes
+                effects += phase.trends(name, weighted=self.as_published and name == "optimal")  # as in footnote 4
 
-        scores = design.by_person(self.sessions["score"])
+        scores = design.by_person(phase.sessions["score"])
         for group in design.groups:
-            test = one_sample(scores[design.group_of_person == group], _GUESSING)
-            label = f"score: {group} vs chance"
-            effects.append(Effect(label=label, kind=Kind.CHANCE, measure="score", subset=group, test=test))
-        test = correlation(scores, design.by_person(self.sessions["optimal"]))
-        effects.append(
-            Effect(label="score with optimal", kind=Kind.ASSOCIATION, measure="score", term="optimal", test=test)
+            effect = Effect(
+                label=f"score: {group} vs chance",
+                kind=Kind.CHANCE,
+                measure="score",
+                subset=group,
+                phase=design.phase,
+                test=one_sample(scores[design.group_of_person == group], _GUESSING),
+            )
+            effects.append(effect)
+        effect = Effect(
+            label="score with optimal",
+            kind=Kind.ASSOCIATION,
+            measure="score",
+            term="optimal",
+            phase=design.phase,
+            test=correlation(scores, design.by_person(phase.sessions["optimal"])),
         )
-        return tuple(effects)
-
-    def curve_by_condition(self) -> pd.DataFrame:
-        """`curve` for each level of the within factor, which is in the column `condition`."""
-        design = self.tester.design
-        condition = design.conditions.labels[design.study.find_sessions(self.blocks)]
-        return self._curve(self.blocks.assign(condition=condition), ["condition", "block"])
-
-    def _curve(self, blocks: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-        curves = [group_means(self.tester.design, blocks, by, name).assign(measure=name) for name in MEASURES]
-        return pd.concat(curves, ignore_index=True)
-
-    def _block_anova(self, measure: str) -> list[Effect]:
-        study = self.tester.design.study
-        block = self.blocks["block"].to_numpy()
-        cells = np.full((study.arrays.n_sessions, block.max()), np.nan)
-        cells[study.find_sessions(self.blocks), block - 1] = self.blocks[measure]
-        factor = WithinFactor("block", range(1, block.max() + 1), trends=2)
-        weighted = self.as_published and measure == "optimal"  # as in the paper's footnote 4
-        return self.tester.anova(measure, cells, [factor], title=f"{measure} by block", weighted=weighted)
+        return [*effects, effect]
 
 
 def score(
     study: Study,
     *,
     block: int | None = None,
-    within: str | None = None,
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
     equivalence: Bounds = None,
     as_published: bool = False,
 ) -> Performance:
@@ -112,16 +142,28 @@ def score(
     Args:
         study: The data.
         block: The number of trials in a block. By default, the task's.
-        within: The column that stands for a person's sessions in tests, such as "drug". By default, the session.
+        between: The columns that differ between people. By default, the group.
+        within: The columns that differ within a person, such as "drug". By default, the session.
+        adjust: The covariates to hold constant. By default, any in which the groups differ and which goes with the
+            score. The plain effects are given too.
         equivalence: The smallest difference in the score that would matter, or one for each measure.
         as_published: Repeat the paper's conventions. Patterns with no likelier outcome then count as not optimal,
             and are otherwise left out of `optimal`.
 
     Returns:
-        The tables `blocks`, `sessions`, `curve` and `tests`.
+        The tables `effects`, `cells`, `blocks`, `sessions`, `curve`, `tests`, `reversals` and `reliability`.
     """
-    tester = DesignTests(Design.of(study, within=within), check_equivalence(equivalence, MEASURES), as_published)
+    designs = Design.by_phase(study, between, within, adjust)
+    bounds = check_equivalence(equivalence, [*MEASURES, *REVERSAL_MEASURES])
     size = check_count("block", study.task.block if block is None else block)
-    block_of_trial, session, number = number_blocks(study.arrays, size)
-    blocks = study.table(session, block=number, **measure_units(study.arrays, block_of_trial, as_published))
-    return Performance(blocks, tester, as_published=as_published)
+    measure = partial(_measure, as_published=as_published)
+    phases = {
+        name: PhaseMeasures(DesignTests(design, bounds, as_published), measure, size)
+        for name, design in designs.items()
+    }
+    blocks = join_phases(study, [phase.blocks for phase in phases.values()])
+    return Performance(blocks, study, phases, as_published=as_published)
+
+
+def _measure(study: Study, unit: np.ndarray, as_published: bool) -> dict[str, np.ndarray]:
+    return measure_units(study.arrays, unit, as_published)

@@ -43,7 +43,8 @@ class Result(_Frozen):
         ready = [each.name for each in fields(self) if each.type is pd.DataFrame]
         lazy = [
             name
-            for name, member in vars(type(self)).items()
+            for owner in type(self).__mro__
+            for name, member in vars(owner).items()
             if isinstance(member, cached_property) and member.func.__annotations__.get("return") is pd.DataFrame
         ]
         return [name for name in [*ready, *lazy] if not name.startswith("_")]

@@ -10,7 +10,8 @@ from cuelens.analyses.effect import Effect, Kind, select, tabulate, with_holm
 from cuelens.analyses.result import Result
 from cuelens.analyses.strategies import Classification, classify
 from cuelens.data.arrays import MISSING
-from cuelens.data.design import Design, is_constant_in_sessions
+from cuelens.data.design import Design
+from cuelens.data.factors import varies_in
 from cuelens.data.study import Study, check_study
 from cuelens.errors import NotEnoughData, check_choice
 from cuelens.stats.anova import mixed_anova
@@ -73,7 +74,7 @@ def compare_strategies(
     classified = study if isinstance(study, Classification) else classify(study)
     as_published = as_published or classified.as_published
     data = classified.design.study
-    if within is None and "task" in data.trials and is_constant_in_sessions(data, "task"):
+    if within is None and "task" in data.trials and varies_in(data, "task") != "trials":
         within = "task"
     design = Design.of(data, within=within).matched  # a longer session has more room for switches
     tester = DesignTests(design, check_equivalence(equivalence, COUNTS), as_published)

@@ -1,17 +1,20 @@
 """A view shows one result: its title, its findings in words, its figures and the tables worth reading."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from html import escape
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
+from cuelens.analyses.compared import Compared
 from cuelens.analyses.result import Result
 from cuelens.console import printable
 from cuelens.data.design import Design
 from cuelens.data.study import session_labels
 from cuelens.errors import NotEnoughData, as_names, check_choice
+from cuelens.report.wording import Wording
 
 if TYPE_CHECKING:
     from cuelens.report.figures.canvas import Figure
@@ -20,6 +23,7 @@ PUBLISHED = "As published: this repeats the papers' conventions, including those
 _SESSIONS_DRAWN = 30  # in a figure of single people, unless others are asked for
 
 ResultType = TypeVar("ResultType", bound=Result)
+ComparedType = TypeVar("ComparedType", bound=Compared)
 
 
 class Drawing(NamedTuple):
@@ -71,6 +75,32 @@ class View(Generic[ResultType]):
 
     def _summary(self) -> list[str]:
         return [*self.findings(), *self.notes(), f"Tables: {', '.join(self.result.table_names())}."]
+
+
+class ComparedView(View[ComparedType]):
+    """The view of a result that compares people. Its findings begin with the effects of the design."""
+
+    headline_measures: ClassVar[tuple[str, ...]] = ()  # those that the findings state; by default, all
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.result.comparisons, self.descriptions())
+
+    def descriptions(self) -> dict[str, str]:
+        """What to call the measures that `Wording` does not know, as in {"rate": "the fitted rate"}."""
+        return {}
+
+    def findings(self) -> list[str]:
+        wanted = self.headline_measures
+        return self.wording.findings(each for each in self.result.measured if each.name in wanted or not wanted)
+
+    def effects_table(self) -> pd.DataFrame:
+        """The effects of every measure."""
+        return self.wording.table()
+
+    def headline_effects(self) -> pd.DataFrame:
+        """The effects that the findings state."""
+        return self.wording.table(*self.headline_measures)
 
 
 def view_of(result: Result) -> View[Any]:

@@ -1,18 +1,143 @@
-"""Effects in plain words. No failure to reject is called sameness."""
+"""Effects in plain words. No failure to reject is called sameness, and nothing untested is called open."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from cuelens.analyses.design_tests import DesignTests, restrictions
-from cuelens.analyses.effect import Effect, Kind, select
+from cuelens.analyses.compared import Measured
+from cuelens.analyses.effect import TIME, Effect, Kind, Mean
+from cuelens.data.design import ALL_PHASES
 from cuelens.errors import listing
-from cuelens.stats.apa import apa
+from cuelens.stats.apa import apa, decimal
+
+EFFECT_COLUMNS = ["measure", "phase", "term", "contrast", "adjusted", "estimate", "low", "high", "p", "sentence"]
+_MEASURES = {
+    "score": "the score",
+    "optimal": "the proportion of optimal responses",
+    "correct": "the proportion of correct responses",
+    "reversal_cost": "the cost of the reversal",
+    "perseverative_errors": "the number of perseverative errors",
+    "rt": "the reaction time",
+    "knowledge": "the agreement of ratings with an ideal observer (Fisher z)",
+    "switches": "the number of changes between windows",
+    "first_switch": "the trial of the first change",
+    "advances": "the number of advances",
+    "reversions": "the number of reversions",
+    "between_clusters": "the number of changes between clusters",
+    "expected_switches": "the expected number of switches",
+}
+_MOST_MEANS = 8  # in one sentence
+
+
+class Wording:
+    """Words the effects of one result.
+
+    Args:
+        effects: All its effects. The sentences name the phase if there are several.
+        descriptions: What to call measures, as in {"rate": "the fitted rate"}, where the usual words do not fit.
+    """
+
+    def __init__(self, effects: Iterable[Effect], descriptions: dict[str, str] | None = None) -> None:
+        self._effects = list(effects)
+        self._descriptions = _MEASURES | (descriptions or {})
+        phases = {effect.phase for effect in self._effects}
+        self._names_phase = len(phases) > 1 or bool(phases - {"learning", ALL_PHASES})
+
+    def stated(self, *measures: str) -> list[Effect]:
+        """The tested effects that answer the design's questions about these measures (by default all), in order."""
+        effects = [effect for effect in self._effects if effect.stated and effect.test.was_run]
+        measures = measures or tuple(dict.fromkeys(effect.measure for effect in effects))
+        return [
+            effect
+            for measure in measures
+            for effect in _in_order([effect for effect in effects if effect.measure == measure])
+        ]
+
+    def table(self, *measures: str) -> pd.DataFrame:
+        """The table of effects. A test of equivalence is told in the sentence of its difference."""
+        rows: list[list[object]] = []
+        for effect in self.stated(*measures):
+            if effect.kind is Kind.EQUIVALENCE:
+                continue
+            test = effect.test
+            p = test.p if test.p_holm is None else test.p_holm
+            sentence = f"{self._with_equivalence(effect)} {test.note}".strip()
+            keys = [effect.measure, effect.phase, effect.term, effect.contrast_text, ", ".join(effect.adjusted)]
+            rows.append([*keys, *test.estimate, p, sentence])
+        return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
+
+    def findings(self, measured: Iterable[Measured]) -> list[str]:
+        """For each of these measures: its effects, then whom and what those leave out. Without any, its mean."""
+        by_name: dict[str, list[Measured]] = {}
+        for measure in measured:
+            by_name.setdefault(measure.name, []).append(measure)
+        lines = []
+        for name, phases in by_name.items():
+            effects = [effect for effect in self.stated(name) if effect.kind is not Kind.EQUIVALENCE]
+            described = {effect.phase for effect in effects if effect.means}
+            lines += [
+                line for each in phases if each.tester.design.phase not in described for line in self._means(each)
+            ]
+            lines += [self._with_equivalence(effect) for effect in effects]
+            notes = dict.fromkeys(note for effect in effects for note in effect.omissions)
+            if notes:
+                lines.append(" ".join(notes))
+        return lines
+
+    def sentence(self, effect: Effect) -> str:
+        """What an effect shows: its direction, its means, its estimate with the interval, and its test."""
+        if effect.kind is Kind.EQUIVALENCE:
+            pair = " and ".join(effect.contrast or ())
+            verdict = "are equivalent" if effect.test.is_reliable else "could not be shown to be equivalent"
+            return f"Within your bound of ±{effect.bound:g}, {pair} {verdict}, {apa(effect.test)}."
+        what = self._descriptions.get(effect.measure, effect.measure)
+        if effect.term.split(":")[-1] == TIME:
+            claim = _change_in_words(effect, what)
+        elif effect.contrast:
+            claim = _difference_in_words(effect, what)
+        else:
+            claim = _term_in_words(effect, what)
+        text = f"{self._conditions(effect)}{claim}{_estimate_in_words(effect)}; {apa(effect.test)}."
+        return text[0].upper() + text[1:]
+
+    def _with_equivalence(self, effect: Effect) -> str:
+        sentences = [self.sentence(effect)]
+        for other in self.stated(effect.measure) if effect.contrast else ():
+            same = (other.phase, other.term, other.contrast, other.adjusted)
+            if other.kind is Kind.EQUIVALENCE and same == (effect.phase, effect.term, effect.contrast, effect.adjusted):
+                sentences.append(self.sentence(other))
+        return " ".join(sentences)
+
+    def _conditions(self, effect: Effect) -> str:
+        clauses = []
+        if self._names_phase and effect.phase != ALL_PHASES:
+            clauses.append(f"in the {effect.phase} phase")
+        if effect.subset:
+            clauses.append(f"among {effect.subset}")
+        if effect.adjusted:
+            clauses.append(f"with {' and '.join(effect.adjusted)} held constant")
+        if effect.allows_for_period:
+            clauses.append("allowing for the order of the conditions")
+        return "".join(f"{clause}, " for clause in clauses)
+
+    def _means(self, measured: Measured) -> list[str]:
+        design = measured.tester.design
+        people = design.in_shared_sessions(measured.values)
+        means = [Mean.of(group, people[design.group_of_person == group]) for group in design.groups]
+        texts = [
+            _mean_text(mean) if mean.level == "all" else f"{_mean_text(mean)} for {mean.level}"
+            for mean in means
+            if mean.n
+        ]
+        if not texts:
+            return []
+        phase = f" in the {design.phase} phase" if self._names_phase and design.phase != ALL_PHASES else ""
+        return [f"On average, {self._descriptions.get(measured.name, measured.name)}{phase} was {listing(texts)}."]
 
 
 def claim_in_words(effects: Iterable[Effect], *, claim: str, question: str, opposite: str = "") -> list[str]:
-    """A sentence for each effect.
+    """A sentence for each of some effects that are not the design's own.
 
     Args:
         effects: Effects that were tested.
@@ -32,38 +157,96 @@ def claim_in_words(effects: Iterable[Effect], *, claim: str, question: str, oppo
     return sentences
 
 
-def groups_in_words(
-    tester: DesignTests, effects: Iterable[Effect], measure: str, values: np.ndarray | pd.Series, description: str
-) -> list[str]:
-    """A paragraph on a measure's group means and their comparisons; none if nobody has a value.
+def reliability_in_words(table: pd.DataFrame, description: str = "the {}") -> list[str]:
+    """A sentence for each row of a table of reliabilities that has one."""
+    lines = []
+    for row in table.dropna(subset="reliability").itertuples():
+        phase = f" in the {row.phase} phase" if table["phase"].nunique() > 1 else ""
+        value, low, high = (decimal(number, bare=True) for number in (row.reliability, row.low, row.high))
+        lines.append(
+            f"The reliability of {description.format(row.measure)}{phase} is {value}, 95% CI [{low}, {high}] "
+            f"({row.method}; {row.n} people)."
+        )
+    return lines
 
-    Args:
-        tester: What made the effects.
-        effects: The effects, which may include those of other measures.
-        measure: The measure's name in the effects.
-        values: Its value in each session.
-        description: What to call it, as in "the fitted rate".
-    """
-    design = tester.design
-    people = pd.Series(design.in_shared_sessions(values)).groupby(design.group_of_person)
-    groups = people.agg(["mean", "std"]).dropna(subset="mean")
-    if groups.empty:
-        return []
-    means = []
-    for group, mean, sd in groups.itertuples():
-        text = f"{mean:z.2f} (SD {sd:.2f})" if np.isfinite(sd) else f"{mean:z.2f}"
-        means.append(f"{text} for {group}" if len(design.groups) > 1 else text)
-    sentences = [f"On average, {description} was {listing(means)}."]
 
-    for effect in select(effects, measure=measure):
-        if effect.contrast is None:
-            continue
-        pair = " and ".join(effect.contrast)
-        if effect.kind is Kind.EQUIVALENCE:
-            verdict = "are equivalent" if effect.test.is_reliable else "could not be shown to be equivalent"
-            bound = tester.equivalence[measure]
-            sentences.append(f"Within your bound of ±{bound:g}, {pair} {verdict}, {apa(effect.test)}.")
-        else:
-            claim = f"The difference between {pair} is reliable"
-            sentences += claim_in_words([effect], claim=claim, question=f"{pair} differ")
-    return [" ".join([*sentences, restrictions(design)]).strip()]
+def _in_order(effects: Sequence[Effect]) -> list[Effect]:
+    """What was manipulated comes first, and changes over the blocks last. An adjusted effect follows its plain one."""
+    first_seen: dict[tuple[str, str, str], int] = {}
+    for effect in effects:
+        first_seen.setdefault((effect.phase, effect.term, effect.contrast_text), len(first_seen))
+
+    def rank(effect: Effect) -> tuple[object, ...]:
+        factors = effect.term.split(":")
+        importance = min({"group": 2, "session": 3, TIME: 4}.get(name, 1) for name in factors)
+        if effect.within_factors - {"session", "block"}:
+            importance = 0
+        if TIME in factors:
+            return (True, len(factors) > 1, importance, first_seen[effect.phase, effect.term, effect.contrast_text])
+        return (False, importance, len(factors), first_seen[effect.phase, effect.term, effect.contrast_text])
+
+    return sorted(effects, key=rank)
+
+
+def _difference_in_words(effect: Effect, what: str) -> str:
+    first, second = (_level_text(effect, mean) for mean in effect.means)
+    if not effect.test.is_reliable:
+        return f"the data leave open whether {what} differs between {first} and {second}"
+    direction = "higher" if effect.test.estimate.value > 0 else "lower"
+    if effect.test.estimate.value == 0:  # a median shift, among many ties
+        direction = "higher" if effect.test.effect_size.value > 0 else "lower"
+    return f"{what} was reliably {direction} for {first} than for {second}"
+
+
+def _term_in_words(effect: Effect, what: str) -> str:
+    *others, last = effect.factors
+    means = listing((f"{mean.level}: {_number(mean.mean)}" for mean in effect.means), _MOST_MEANS, "; ")
+    means = f" (means: {means})" if means else ""
+    if not others:
+        relation = f"{what} depends on {last}"
+    else:
+        relation = f"the effect of {last} on {what} depends on {' and '.join(others)}"
+    return f"{relation}{means}" if effect.test.is_reliable else f"the data leave open whether {relation}{means}"
+
+
+def _change_in_words(effect: Effect, what: str) -> str:
+    others = " and ".join(effect.factors[:-1])
+    if others:
+        relation = f"the change in {what} over the blocks depends on {others}"
+        return relation if effect.test.is_reliable else f"the data leave open whether {relation}"
+    if not effect.test.is_reliable:
+        return f"the data leave open whether {what} changed steadily over the blocks"
+    return f"{what} {'rose' if effect.test.estimate.value > 0 else 'fell'} over the blocks"
+
+
+def _estimate_in_words(effect: Effect) -> str:
+    estimate = effect.test.estimate
+    if np.isnan(estimate.value):
+        return ""
+    contrast = effect.contrast_text.replace(" - ", " − ").replace(") x (", ") × (")
+    name = f"the median of {contrast}" if effect.test.symbol == "U" else contrast
+    interval = f", 95% CI [{_number(estimate.low)}, {_number(estimate.high)}]" if np.isfinite(estimate.low) else ""
+    return f": {name} = {_number(estimate.value)}{interval}"
+
+
+def _level_text(effect: Effect, mean: Mean) -> str:
+    """A level with its mean. A level of a factor other than the group is named with that factor, as in med “off”."""
+    level = mean.level if effect.term == "group" or len(effect.factors) > 1 else f"{effect.term} “{mean.level}”"
+    if effect.adjusted:  # the plain means stand in the sentence before, and would mislead here
+        return level
+    return (
+        f"{level} ({_number(mean.mean)})"
+        if mean.n == 1
+        else f"{level} (M = {_number(mean.mean)}, SD = {_number(mean.sd)})"
+    )
+
+
+def _mean_text(mean: Mean) -> str:
+    return f"{_number(mean.mean)} (SD {_number(mean.sd)})" if mean.n > 1 else _number(mean.mean)
+
+
+def _number(value: float) -> str:
+    """Scores need three decimals, and milliseconds none."""
+    if abs(value) >= 100:
+        return decimal(value, 0)
+    return decimal(value, 1 if abs(value) >= 10 else 2 if abs(value) >= 1 else 3)

@@ -3,19 +3,20 @@
 from cuelens.analyses.fitting import Fit
 from cuelens.errors import listing
 from cuelens.report import figures
-from cuelens.report.view import Drawing, View
-from cuelens.report.wording import groups_in_words
+from cuelens.report.view import ComparedView, Drawing
+from cuelens.report.wording import reliability_in_words
 
 
-class FitView(View[Fit]):
+class FitView(ComparedView[Fit]):
     title = "Fitted learner"
-    shown = ("tests", "estimates")
+    shown = ("tests", "cells", "estimates")
+
+    def descriptions(self) -> dict[str, str]:
+        return {name: f"the fitted {name}" for name in self.result.modes}
 
     def findings(self) -> list[str]:
         fit = self.result
-        lines = []
-        for name in fit.individual:
-            lines += groups_in_words(fit.tester, fit.comparisons, name, fit.estimates[name], f"the fitted {name}")
+        lines = [*super().findings(), *reliability_in_words(fit.reliability, "the fitted {}")]
         for name, mode in fit.modes.items():
             if mode == "shared":
                 lines.append(f"The fitted {name} is {fit.estimates[name].iloc[0]:.3g}.")

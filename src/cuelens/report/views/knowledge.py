@@ -4,7 +4,7 @@ from cuelens.analyses.effect import select
 from cuelens.analyses.knowledge import Knowledge
 from cuelens.report import figures
 from cuelens.report.view import Drawing, View
-from cuelens.report.wording import claim_in_words, groups_in_words
+from cuelens.report.wording import Wording, claim_in_words
 
 
 class KnowledgeView(View[Knowledge]):
@@ -12,14 +12,13 @@ class KnowledgeView(View[Knowledge]):
 
     def findings(self) -> list[str]:
         result = self.result
+        wording = Wording(result.comparisons)
         cards = claim_in_words(
             select(result.comparisons, measure="probability", term="card"),
             claim="People rated the cards' probabilities differently",
             question="people told the cards apart",
         )
-        description = "the agreement of ratings with an ideal observer (Fisher z)"
-        knowledge = result.sessions["knowledge"]
-        return cards + groups_in_words(result.tester, result.comparisons, "knowledge", knowledge, description)
+        return cards + [wording.sentence(effect) for effect in wording.stated("knowledge")]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         task = self.result.tester.design.study.task

@@ -2,49 +2,42 @@
 
 import pandas as pd
 
-from cuelens.analyses.effect import select
 from cuelens.analyses.performance import Performance
+from cuelens.analyses.reversals import REVERSAL_MEASURES
 from cuelens.report import figures
-from cuelens.report.view import Drawing, View
-from cuelens.report.wording import claim_in_words, groups_in_words
+from cuelens.report.curves import curves_over_phases
+from cuelens.report.view import ComparedView, Drawing
+from cuelens.report.wording import reliability_in_words
 
 _MOST_CONDITIONS = 4  # more lines for each group would hide each other
+_PLOTTED = ("score", "optimal")
 
 
-class PerformanceView(View[Performance]):
+class PerformanceView(ComparedView[Performance]):
     title = "Performance"
-    shown = ("tests", "sessions")
+    shown = ("cells", "tests", "reversals", "sessions")
+    headline_measures = ("score", *REVERSAL_MEASURES)
 
     def findings(self) -> list[str]:
-        result = self.result
-        above_chance = result.sessions["above_chance"]
-        trend = claim_in_words(
-            select(result.comparisons, measure="score", term="block", trend="linear"),
-            claim="Scores rose over the blocks (the linear trend)",
-            opposite="Scores fell over the blocks (the linear trend)",
-            question="scores changed steadily over the blocks",
-        )
-        scores = result.matched_measures["score"]
-        return [
-            f"The score was reliably above chance in {above_chance.sum():,} of {len(above_chance):,} sessions.",
-            *trend,
-            *groups_in_words(result.tester.matched, result.comparisons, "score", scores, "the score"),
-        ]
+        sessions = self.result.sessions
+        above_chance = []
+        for phase, rows in sessions.groupby("phase", sort=False):
+            where = f" in the {phase} phase" if sessions["phase"].nunique() > 1 else ""
+            count = f"{rows['above_chance'].sum():,} of {len(rows):,} sessions"
+            above_chance.append(f"The score{where} was reliably above chance in {count}.")
+        return [*super().findings(), *above_chance, *reliability_in_words(self.result.reliability)]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         caption = "The score and the proportion of optimal responses by block: means over people, with 95% intervals."
-        drawings = {"learning_curves": Drawing(caption, lambda: figures.learning_curves(self.result.curve))}
-        conditions = self.result.tester.design.conditions
+        drawings = {"learning_curves": Drawing(caption, lambda: figures.learning_curves(self._curves(False)))}
+        conditions = next(iter(self.result.phases.values())).design.conditions
         if 1 < len(conditions.levels) <= _MOST_CONDITIONS:
-            drawings["learning_curves_within"] = Drawing(
-                f"The same, for each {conditions.name}.", lambda: figures.learning_curves(self._curve_by_condition())
-            )
+            caption = f"The same, for each {conditions.name}."
+            drawings["learning_curves_within"] = Drawing(caption, lambda: figures.learning_curves(self._curves(True)))
         return drawings
 
-    def _curve_by_condition(self) -> pd.DataFrame:
-        """A line for each group in each condition."""
-        curve = self.result.curve_by_condition()
-        return curve.assign(group=curve["group"] + ", " + curve["condition"])
+    def _curves(self, by_condition: bool) -> pd.DataFrame:
+        return curves_over_phases(self.result.phases.values(), _PLOTTED, by_condition=by_condition)
 
 
 VIEW = PerformanceView

@@ -4,7 +4,7 @@ from cuelens.analyses.effect import select
 from cuelens.analyses.strategy_groups import StrategyGroups
 from cuelens.report import figures
 from cuelens.report.view import Drawing, View
-from cuelens.report.wording import claim_in_words, groups_in_words
+from cuelens.report.wording import Wording, claim_in_words
 
 
 class StrategyGroupsView(View[StrategyGroups]):
@@ -17,8 +17,8 @@ class StrategyGroupsView(View[StrategyGroups]):
 
     def findings(self) -> list[str]:
         result = self.result
-        description = "the number of changes between windows"
-        lines = groups_in_words(result.tester, result.comparisons, "switches", result.sessions["switches"], description)
+        wording = Wording(result.comparisons)
+        lines = [wording.sentence(effect) for effect in wording.stated("switches")]
         lines += claim_in_words(
             select(result.comparisons, measure="end cluster"),
             claim="The groups ended on different strategies",

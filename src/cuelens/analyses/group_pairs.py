@@ -1,0 +1,128 @@
+"""Comparing two sets of people on one value each: two groups, or a condition with the people who lack it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cuelens.analyses.effect import Effect, Kind, Mean
+from cuelens.data.design import Design
+from cuelens.data.factors import LACKING
+from cuelens.stats import rank_tests, t_tests
+from cuelens.stats.anova import mixed_anova
+from cuelens.stats.inference import Inference
+
+
+class Sample(NamedTuple):
+    name: str
+    values: np.ndarray  # of each person in it
+    covariates: np.ndarray  # people × columns
+
+    @classmethod
+    def of(cls, name: str, design: Design, values: np.ndarray, members: np.ndarray) -> "Sample":
+        """The members who have a value and every covariate, given a value for each person of the design."""
+        known = members & np.isfinite(values) & np.isfinite(design.adjustment).all(axis=1)
+        return cls(name, values[known], design.adjustment[known])
+
+
+def difference(design: Design, measure: str, first: Sample, second: Sample, *, ranks: bool, pooled: bool) -> Effect:
+    """First − second. One person is a single case, and always comes first.
+
+    Args:
+        design: The design, for its names and its covariates.
+        measure: The measure's name.
+        first: Some people.
+        second: Others.
+        ranks: Use the Mann-Whitney test, unless there are covariates.
+        pooled: Use Student's t test, and not Welch's.
+    """
+    if len(second.values) == 1:
+        first, second = second, first
+    if len(first.values) == 1:
+        test = t_tests.case_with_covariates(first.values[0], second.values, first.covariates[0], second.covariates)
+    elif design.adjust and len(first.values) and len(second.values):
+        test = _ancova(first, second)
+    elif ranks:
+        test = rank_tests.mann_whitney(first.values, second.values)
+    else:
+        test = t_tests.two_sample(first.values, second.values, pooled=pooled)
+    return Effect(
+        label=f"{measure}: {first.name} vs {second.name}",
+        kind=Kind.DIFFERENCE,
+        measure=measure,
+        term=design.grouping.name,
+        contrast=(first.name, second.name),
+        adjusted=design.adjust,
+        means=(Mean.of(first.name, first.values), Mean.of(second.name, second.values)),
+        test=test,
+    )
+
+
+def equivalence(difference: Effect, of_means: Inference, bound: float) -> Effect:
+    """Whether the two sides of a difference are within `bound` of each other, given a test of their means."""
+    test = t_tests.equivalence(of_means, bound)
+    return replace(difference, label=f"{difference.label}, equivalence", kind=Kind.EQUIVALENCE, bound=bound, test=test)
+
+
+def condition_samples(design: Design, values: np.ndarray) -> list[tuple[Sample, Sample, str]]:
+    """Each group in each condition, beside each group of the people who lack the conditions.
+
+    Practice must be alike on both sides. So those people's sessions are weighted as often as the condition falls in
+    each period, and a session of the condition counts only in a period that they have too.
+
+    Args:
+        design: The factors.
+        values: A value for each session.
+
+    Returns:
+        The two samples of each comparison, and a note.
+    """
+    person = design.study.person_of_session
+    n_periods = design.period.max() + 1
+    by_period = np.full((design.n_people, n_periods), np.nan)
+    by_period[person, design.period] = design.usable(values)
+    lacks = design.lacks_conditions
+    without = f"no {design.conditions.name}"
+
+    pairs = []
+    for reference in dict.fromkeys(design.group_of_person[lacks]):
+        outsiders = lacks & (design.group_of_person == reference)
+        shares = np.isfinite(by_period[outsiders]).mean(axis=0)
+        their_periods = np.flatnonzero((shares >= 0.5) | (shares == shares.max()))
+        mixed_group = (~lacks & (design.group_of_person == reference)).any()
+        reference_name = _name(design, reference, without) if mixed_group else reference
+        for group in dict.fromkeys(design.group_of_person[~lacks]):
+            in_group = (design.group_of_person == group)[person] & (design.conditions.codes != LACKING)
+            for code in np.unique(design.conditions.codes[in_group]):
+                sessions = in_group & (design.conditions.codes == code)
+                alike = sessions & np.isin(design.period, their_periods)
+                if alike.any():
+                    weights = np.bincount(design.period[alike], minlength=n_periods)[their_periods]
+                    note = "" if (alike == sessions).all() else _only_periods(their_periods, reference)
+                    sessions = alike
+                else:
+                    weights = np.ones(len(their_periods), int)
+                    note = "This condition always came in a later session than these had, so practice is mixed in."
+                used = weights > 0
+                reference_values = by_period[:, their_periods[used]] @ (weights[used] / weights.sum())
+                condition_values = design.by_person(np.where(sessions, values, np.nan))
+                name = _name(design, group, design.conditions.levels[code])
+                condition = Sample.of(name, design, condition_values, ~lacks)
+                pairs.append((condition, Sample.of(reference_name, design, reference_values, outsiders), note))
+    return pairs
+
+
+def _name(design: Design, group: str, condition: str) -> str:
+    return f"{group} ({condition})" if len(design.groups) > 1 else condition
+
+
+def _only_periods(periods: np.ndarray, reference: str) -> str:
+    sessions = " and ".join(str(period + 1) for period in periods)
+    return f"So that practice is alike, only each person's session {sessions} counts, as {reference} had no other."
+
+
+def _ancova(first: Sample, second: Sample) -> Inference:
+    side = np.repeat([0, 1], [len(first.values), len(second.values)])
+    covariates = np.vstack([first.covariates, second.covariates])
+    (term,) = mixed_anova(np.concatenate([first.values, second.values]), {"side": side}, covariates=covariates)
+    return replace(term.test, method="ANCOVA") if term.test.was_run else term.test

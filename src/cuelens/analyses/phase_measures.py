@@ -1,0 +1,110 @@
+"""Measures that are means over trials, by phase: their blocks, their curves and their tests."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cuelens.analyses.compared import Measured
+from cuelens.analyses.design_tests import DesignTests, group_means
+from cuelens.analyses.effect import TIME, Effect
+from cuelens.analyses.measures import number_blocks
+from cuelens.data.design import Design
+from cuelens.data.study import Study
+from cuelens.stats.anova import WithinFactor
+
+# From a study and each trial's unit (a session or a block, from 0) to some measures of each unit.
+Measure = Callable[[Study, np.ndarray], Mapping[str, np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class PhaseMeasures:
+    """Some measures in one phase.
+
+    Attributes:
+        tester: The phase's design, from `Design.by_phase`, and its tests.
+        measure: Computes the measures.
+        block: The number of trials in a block.
+    """
+
+    tester: DesignTests
+    measure: Measure
+    block: int
+
+    @property
+    def design(self) -> Design:
+        return self.tester.design
+
+    @cached_property
+    def sessions(self) -> pd.DataFrame:
+        """A row for each session."""
+        study = self.design.study
+        session = np.arange(study.arrays.n_sessions)
+        groups = self.design.group_of_person[study.person_of_session]
+        return self._table(session, group=groups, **self.measure(study, study.arrays.session_of_row))
+
+    @cached_property
+    def blocks(self) -> pd.DataFrame:
+        """A row for each block of each session. Blocks are numbered from the start of the phase."""
+        study = self.design.study
+        block_of_trial, session, number = number_blocks(study.arrays, self.block)
+        return self._table(session, block=number, **self.measure(study, block_of_trial))
+
+    def curve(self, name: str, *, by_condition: bool = False) -> pd.DataFrame:
+        """Each group's mean in each block with its 95% interval; if asked, for each `condition`."""
+        design = self.design
+        blocks = self.blocks
+        by = ["block"]
+        if by_condition:
+            blocks = blocks.assign(condition=design.conditions.labels[design.study.find_sessions(blocks)])
+            by = ["condition", "block"]
+        return group_means(design, blocks, by, name).assign(measure=name, phase=design.phase)
+
+    def measured(self, name: str) -> Measured:
+        """A measure on the trials that every group and condition has."""
+        return Measured(name, self._matched_measures[name], self.tester.matched)
+
+    def trends(self, name: str, *, weighted: bool = False) -> list[Effect]:
+        """The ANOVA over blocks. Its linear trends are the stated effects of `TIME`."""
+        study = self.design.study
+        block = self.blocks["block"].to_numpy()
+        cells = np.full((study.arrays.n_sessions, block.max()), np.nan)
+        cells[study.find_sessions(self.blocks), block - 1] = self.blocks[name]
+        factor = WithinFactor("block", range(1, block.max() + 1), trends=2)
+        effects = self.tester.anova(name, cells, [factor], title=f"{name} by block", weighted=weighted)
+        return [
+            replace(effect, term=effect.term.removesuffix("block") + TIME, stated=True)
+            if effect.trend == "linear"
+            else effect
+            for effect in effects
+        ]
+
+    @cached_property
+    def _matched_measures(self) -> Mapping[str, np.ndarray]:
+        study = self.design.matched.study
+        return self.measure(study, study.arrays.session_of_row)
+
+    def _table(self, session: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
+        """With the phase of each row and, where the user named within factors, its levels of those."""
+        design = self.design
+        table = design.study.table(session, **columns).assign(phase=design.phase)
+        named = design.within if design.within_named else ()
+        return table.assign(**{factor.name: factor.labels[session] for factor in named if factor.name != "session"})
+
+
+def join_phases(study: Study, tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Tables of single phases as one, by person, then session, then phase."""
+    if len(tables) == 1:
+        return tables[0]
+    table = pd.concat(tables, ignore_index=True)
+    person = pd.Index(study.participants["participant"]).get_indexer(table["participant"])
+    return table.iloc[np.lexsort((study.find_sessions(table), person))].reset_index(drop=True)
+
+
+def name_phases(effects: list[Effect]) -> list[Effect]:
+    """Where effects come from several phases, say in each one's label which."""
+    if len({effect.phase for effect in effects}) == 1:
+        return effects
+    return [replace(effect, label=f"{effect.label} [{effect.phase}]") for effect in effects]

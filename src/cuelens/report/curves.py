@@ -1,0 +1,28 @@
+"""Laying the curves of several phases end to end, for one figure."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from cuelens.analyses.phase_measures import PhaseMeasures
+from cuelens.data.tidy import ONE_GROUP
+
+
+def curves_over_phases(phases: Iterable[PhaseMeasures], measures: Sequence[str], *, by_condition: bool) -> pd.DataFrame:
+    """Means by block, with the blocks numbered on through the phases.
+
+    Args:
+        phases: The phases, in order.
+        measures: The measures to draw.
+        by_condition: Give each group a line in each condition. The column `group` then names both.
+    """
+    curves = []
+    blocks_so_far = 0
+    for phase in phases:
+        curve = pd.concat([phase.curve(name, by_condition=by_condition) for name in measures], ignore_index=True)
+        curves.append(curve.assign(block=curve["block"] + blocks_so_far))
+        blocks_so_far += curve["block"].max()
+    table = pd.concat(curves, ignore_index=True)
+    if by_condition:
+        table["group"] = (table["group"] + ", " + table["condition"]).str.removeprefix(f"{ONE_GROUP}, ")
+    return table
