@@ -2,60 +2,74 @@
 
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 
 from joblib import cpu_count
 
-_WORTH_A_THREAD = 200_000  # steps of about a nanosecond
-_LONGEST_PIECE = 200_000_000  # so that Ctrl+C is answered soon
-_PIECES = 6  # for each thread, so that one that starts late holds nobody up
-_local = threading.local()
-_cores = cache(cpu_count)
+# Work is counted in steps of about a nanosecond.
+_SHORTEST_PIECE = 500_000  # a shorter one would not repay handing it to a thread
+_LONGEST_PIECE = 200_000_000  # Ctrl+C is answered only between pieces
+_PIECES_PER_CORE = 4  # so that a thread that starts late holds nobody up
+
+_n_cores = cache(cpu_count)
+
+
+class _ThreadState(threading.local):
+    single_threaded = False
+
+
+_this_thread = _ThreadState()
 
 
 def parallel_for(work: Callable[[int, int], object], jobs: int, steps: float) -> None:
-    """Call `work(first, stop)` on ranges that cover `jobs` independent jobs, which take `steps` in all."""
-    threads = 1 if getattr(_local, "alone", False) else max(1, min(_cores(), jobs, int(steps // _WORTH_A_THREAD)))
-    pieces = max(1, min(jobs, max(_PIECES * threads * (threads > 1), int(steps // _LONGEST_PIECE))))
-    waiting = deque(pairwise(jobs * piece // pieces for piece in range(pieces + 1)))
+    """Do independent jobs on all cores, if they are worth it.
 
-    def take_pieces() -> None:
-        with single_threaded() if threads > 1 else nullcontext():
-            try:
-                for piece in iter(lambda: _next(waiting), None):
-                    work(*piece)
-            finally:
-                waiting.clear()  # after an error or Ctrl+C, the others stop too
-
-    helpers = [_pool(os.getpid()).submit(take_pieces) for _ in range(threads - 1)]
-    take_pieces()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
-
-
-def _next(waiting: deque[tuple[int, int]]) -> tuple[int, int] | None:
-    with suppress(IndexError):
-        return waiting.popleft()
-    return None
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One for each process, as threads do not survive a caller's fork."""
-    return ThreadPoolExecutor(_cores())
+    Args:
+        work: `work(first, stop)` does the jobs in that range, and stores their results itself.
+        jobs: The number of jobs.
+        steps: Roughly how many nanoseconds they take in all, on one core.
+    """
+    n_threads = 1 if _this_thread.single_threaded else _n_cores()
+    n_pieces = _count_pieces(jobs, steps, n_threads)
+    edges = [jobs * piece // n_pieces for piece in range(n_pieces + 1)]
+    if n_threads == 1 or n_pieces == 1:
+        for first, stop in pairwise(edges):
+            work(first, stop)
+    else:
+        # After an error or Ctrl+C, `map` cancels the pieces that have not begun.
+        list(_pool(os.getpid()).map(work, edges[:-1], edges[1:]))
 
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
     """Keep this thread's work on this thread, because the caller is already sharing out the cores."""
-    before, _local.alone = getattr(_local, "alone", False), True
+    before = _this_thread.single_threaded
+    _this_thread.single_threaded = True
     try:
         yield
     finally:
-        _local.alone = before
+        _this_thread.single_threaded = before
+
+
+def _count_pieces(jobs: int, steps: float, n_threads: int) -> int:
+    """Enough pieces to keep the threads busy and to answer Ctrl+C soon."""
+    n_pieces = steps // _LONGEST_PIECE
+    if n_threads > 1:
+        worth_sharing = min(steps // _SHORTEST_PIECE, _PIECES_PER_CORE * n_threads)
+        n_pieces = max(n_pieces, worth_sharing)
+    return int(max(1, min(n_pieces, jobs)))
+
+
+@cache
+def _pool(process_id: int) -> ThreadPoolExecutor:
+    """A pool for each process, since threads do not survive a caller's fork."""
+    return ThreadPoolExecutor(_n_cores(), initializer=_stay_single_threaded)
+
+
+def _stay_single_threaded() -> None:
+    """If the pool's threads handed work to the pool, they could all end up waiting for each other."""
+    _this_thread.single_threaded = True
