@@ -174,3 +174,60 @@ def test_a_learner_that_peeks_or_overruns_its_state_is_refused(study):
 def test_the_usual_slips_in_a_learner_are_named(study, functions, message):
     with pytest.raises(cl.InputError, match=message):
         cl.fit(study, cl.Learner("slip", start, *functions, {"rate": (0, 1)}))
+
+
+def test_a_parameter_stays_within_its_bounds_unless_it_states_a_wider_domain(study):
+    bounded = cl.Learner("bounded", start, predict, update, {"rate": (0.01, 0.99)})
+    for value in (-3, 0, 1):
+        with pytest.raises(cl.InputError, match=r"from 0\.01 to 0\.99.*domain="):
+            cl.simulate(bounded, 2, rate=value)
+    with pytest.raises(cl.InputError, match="domain="):
+        cl.fit(study, bounded, bounds={"rate": (0.01, 2)})
+
+    wide = cl.Learner("wide", start, predict, update, {"rate": cl.Parameter(0.01, 0.99, domain=(0, math.inf))})
+    assert wide.check_value("rate", 30) == 30
+    for value in (-3, math.inf, math.nan):
+        with pytest.raises(cl.InputError, match="from 0 to"):
+            wide.check_value("rate", value)
+
+
+@pytest.mark.parametrize("domain", [(0.5, 2), (0, 0.5), (0,), 3, ("a", "b"), (math.nan, 1)])
+def test_a_domain_must_hold_the_bounds(domain):
+    with pytest.raises(cl.InputError, match="domain"):
+        cl.Parameter(0, 1, domain=domain)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_built_in_proportions_end_at_one_and_other_parameters_go_past_their_bounds(name):
+    for parameter, bounds in LEARNERS[name].ranges.items():
+        lowest = -1e9 if parameter in ("recency", "repetition") else bounds.low
+        assert bounds.limits == (lowest, 1 if bounds.high == 1 else 1e9)
+
+
+def test_predict_is_called_on_missed_trials_too(session):
+    """A learner may keep its prediction in the state, for its update to use."""
+
+    def predict_and_keep(state, cards):
+        state[len(cards)] = cl.dot(state, cards)
+        return state[len(cards)]
+
+    def learn_from_kept(state, cards, outcome):
+        for card in range(len(cards)):
+            state[card] += 0.4 * (outcome - cl.logistic(state[len(cards)])) * cards[card]
+
+    keeper = cl.Learner("keeper", lambda task: np.zeros(5), predict_and_keep, learn_from_kept)
+    assert cl.fit(session, keeper).nll == pytest.approx(cl.fit(session, "delta", rate=0.4).nll)
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_an_exception_in_compiled_code_is_not_taken_for_a_result(study):
+    def fussy_update(weights, cards, outcome, rate):
+        if rate > 1:
+            raise ValueError("too fast")
+        weights[0] += rate * outcome
+
+    fussy = cl.Learner("fussy", start, predict, fussy_update, {"rate": cl.Parameter(0, 2, 0.2)})
+    with pytest.raises(cl.InputError, match="raised the exception"):
+        cl.fit(study, fussy)
+    with pytest.raises(cl.InputError, match="raised the exception"):
+        cl.simulate(fussy, 2, rate=1.5)

@@ -7,7 +7,6 @@ import numpy as np
 from cuelens.data.task import Task
 
 MISSING = -1  # an outcome that was not shown, or a response that was not given
-ARRAY_TYPES = (np.int64, np.int32, np.int16, np.int8, np.int8)
 
 
 class TrialArrays(NamedTuple):

@@ -1,6 +1,7 @@
 """The learners that cuelens knows by name."""
 
 import copyreg
+from collections.abc import Callable
 from typing import Any
 from uuid import uuid4
 from weakref import WeakKeyDictionary
@@ -11,6 +12,7 @@ from cuelens.models.bayesian import BAYES, BAYES_FORGETTING
 from cuelens.models.configural import EXEMPLAR, PATTERNS
 from cuelens.models.habit import HABIT
 from cuelens.models.learner import Learner
+from cuelens.models.snapshot import fingerprint
 from cuelens.models.switching import SWITCHING
 
 _ALL = (DELTA, DELTA_DECREASING, LINEAR, BAYES, BAYES_FORGETTING, EXEMPLAR, PATTERNS, HABIT, SWITCHING)
@@ -18,6 +20,7 @@ LEARNERS = {learner.name: learner for learner in _ALL}
 
 
 def find_learner(learner: str | Learner) -> Learner:
+    """The built-in learner of this name. A `Learner` is returned as it is."""
     if isinstance(learner, Learner):
         return learner
     check_choice("learner", learner, LEARNERS)
@@ -25,22 +28,27 @@ def find_learner(learner: str | Learner) -> Learner:
 
 
 def is_built_in(learner: Learner) -> bool:
+    """Whether this is one of `LEARNERS` itself, and not a user's learner of the same name."""
     return LEARNERS.get(learner.name) is learner
 
 
-# Kernels are compiled for a learner object, so one that is sent to a worker many times must arrive as one object.
-_tokens: WeakKeyDictionary[Learner, str] = WeakKeyDictionary()
-_arrived: dict[str, Learner] = {}
+# Kernels are compiled for a learner object. One that is pickled for a cluster's worker with every
+# chunk of a simulation must therefore arrive as one object, or each chunk would compile it again.
+_token_of_sent: WeakKeyDictionary[Learner, str] = WeakKeyDictionary()
+_received_by_token: dict[str, Learner] = {}
 
 
-def _send(learner: Learner) -> Any:
+def _pickle(learner: Learner) -> tuple[Callable[..., Learner], tuple[Any, ...]]:
+    """The function that gives this learner back, and its arguments."""
     if is_built_in(learner):
         return find_learner, (learner.name,)
-    return _receive, (_tokens.setdefault(learner, uuid4().hex), vars(learner))
+    token = _token_of_sent.setdefault(learner, uuid4().hex) + fingerprint(learner)
+    return _receive, (token, vars(learner))
 
 
 def _receive(token: str, fields: dict[str, Any]) -> Learner:
-    return _arrived.setdefault(token, Learner(**fields))
+    """The learner that first arrived with this token."""
+    return _received_by_token.setdefault(token, Learner(**fields))
 
 
-copyreg.pickle(Learner, _send)
+copyreg.pickle(Learner, _pickle)

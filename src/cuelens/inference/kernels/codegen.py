@@ -1,72 +1,118 @@
-"""Joining a learner's functions to the kernels, by the names of their arguments."""
+"""Joining a learner's functions to the loops in `learner_loops`, by the names of their arguments.
+
+numba cannot pass arguments by name, so two adapters are written out as source. For the delta
+learner, with 32 lanes, they come to this:
+
+    def predict(workspace, lane, cards, pattern, tables):
+        return learner_predict(workspace[2:, lane], cards)
+
+    def update(workspace, cards, pattern, tables, outcome, response):
+        if outcome != -1:
+            for lane in range(32):
+                learner_update0(workspace[2:, lane], cards, float(outcome), workspace[0, lane])
+"""
 
 from collections.abc import Callable
 from functools import cache
 from threading import Lock
-from typing import Any
+from types import FunctionType
+from typing import Any, NamedTuple
 
 from numba import carray
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from cuelens.data.arrays import MISSING
-from cuelens.inference.kernels import learner_loops as kernels
 from cuelens.inference.kernels.compiling import address, specialised
+from cuelens.inference.kernels.learner_loops import SIGNATURES
 from cuelens.models.catalogue import is_built_in
-from cuelens.models.learner import SIGNALS, Learner, arguments
+from cuelens.models.learner import SIGNALS, Learner, Predict, Update, arguments, signals_of
 from cuelens.models.maths import inline
 
-_lock = Lock()
+_lock = Lock()  # so that threads that want the same loop compile it once
 
 
-def kernel_for(name: str, learner: Learner, cards: int, state: int, tables: tuple[int, ...], width: int) -> int:
-    """The address of `kernels.walk` or `kernels.play`, for this learner and these sizes. It stays valid for good."""
+class Sizes(NamedTuple):
+    """The sizes that are constants in a learner's copy of a loop."""
+
+    n_cards: int
+    n_parameters: int  # without the scaling
+    n_state: int
+    table_shape: tuple[int, ...]
+    n_lanes: int
+
+    @property
+    def first_state_row(self) -> int:
+        """In the workspace, the state follows the parameters and a row of log-odds."""
+        return self.n_parameters + 1
+
+    @property
+    def workspace_shape(self) -> tuple[int, int]:
+        return self.first_state_row + self.n_state, self.n_lanes
+
+
+def loop_address(loop: Callable[..., int], learner: Learner, sizes: Sizes) -> int:
+    """The address of this learner's copy of one of the `learner_loops`. It stays valid for good."""
     with _lock:
-        return _kernel_for(name, learner, cards, state, tables, width).address
+        return _compile_loop(loop, learner, sizes).address
 
 
 @cache
-def _kernel_for(name: str, learner: Learner, cards: int, state: int, tables: tuple[int, ...], width: int) -> Any:
-    count = len(learner.parameters)
-    constants = {"CARDS": cards, "PARAMETERS": count, "ROWS": count + 1 + state, "WIDTH": width, "TABLES": tables}
-    constants["AXES"] = len(tables)
-    # A user's learner can depend on anything in their script, so no cache key would be safe.
-    variant = f"{learner.name}{constants}" if is_built_in(learner) else None
-    return specialised(
-        getattr(kernels, name), kernels.SIGNATURES[name], variant, constants | _adapters(learner, width, tables[-1])
-    )
+def _compile_loop(loop: Callable[..., int], learner: Learner, sizes: Sizes) -> Any:
+    constants = {
+        "N_CARDS": sizes.n_cards,
+        "N_LANES": sizes.n_lanes,
+        "WORKSPACE_SHAPE": sizes.workspace_shape,
+        "LOG_ODDS_ROW": sizes.n_parameters,
+        "FIRST_STATE_ROW": sizes.first_state_row,
+        "TABLE_SHAPE": sizes.table_shape,
+        "TABLE_AXES": len(sizes.table_shape),
+    }
+    # A user's learner can depend on anything in their script, so no key to the disk cache would be safe.
+    variant = f"{learner.name} {sizes}" if is_built_in(learner) else None
+    return specialised(loop, SIGNATURES[loop], constants | _adapters(learner, sizes), variant)
 
 
-def _adapters(learner: Learner, width: int, features: int) -> dict[str, Any]:
-    """The kernels' `predict` and `update`. They are written out as source, as numba cannot pass arguments by name."""
-    places = {name: f"workspace[{row}, lane]" for row, name in enumerate(learner.parameters)}
-    places |= {signal: f"float({signal})" for signal in SIGNALS}
-    scope: dict[str, Any] = {"__name__": __name__, "carray": carray, "address": address, "as_tuple": to_fixed_tuple}
-    first = len(learner.parameters) + 1
-    state = f"workspace[{first}:, lane]" if width > 1 else f"carray(address(workspace), len(workspace))[{first}:]"
+def _adapters(learner: Learner, sizes: Sizes) -> dict[str, Any]:
+    """The `predict` and `update` that the loops call."""
+    scope = {"__name__": __name__, "carray": carray, "address": address, "to_fixed_tuple": to_fixed_tuple}
+    features = "pass"
+    if learner.asks_for("features"):
+        features = f"features = to_fixed_tuple(tables[pattern], {sizes.table_shape[1]})"
 
-    def call(function: Callable[..., Any]) -> str:
-        alias = f"function{len(scope)}"
-        scope[alias] = _inlined(getattr(function, "py_func", function))
-        passed = "".join(f", {places.get(name, name)}" for name in arguments(function))
-        return f"{alias}({state}{passed})"
-
-    fetch = [f"    features = as_tuple(tables[pattern], {features})"] * learner.asks_for("features")
+    scope["learner_predict"] = _inlined(learner.predict)
     lines = [
         "def predict(workspace, lane, cards, pattern, tables):",
-        *fetch,
-        f"    return {call(learner.predict)}",
+        f"    {features}",
+        f"    return learner_predict({_argument_source(learner.predict, learner, sizes)})",
         "def update(workspace, cards, pattern, tables, outcome, response):",
-        *fetch,
+        f"    {features}",
     ]
-    for update in learner.updates:
-        present = " and ".join(f"{signal} != {MISSING}" for signal in SIGNALS if signal in arguments(update))
-        lines += [f"    if {present or True}:", f"        for lane in range({width}):", f"            {call(update)}"]
-    exec("\n".join([*lines, "    return"]), scope)
-    return {name: inline(scope[name]) for name in ("predict", "update")}
+    for number, update in enumerate(learner.updates):
+        scope[f"learner_update{number}"] = _inlined(update)
+        has_signals = " and ".join(f"{signal} != {MISSING}" for signal in signals_of(update)) or "True"
+        lines += [
+            f"    if {has_signals}:",
+            f"        for lane in range({sizes.n_lanes}):",
+            f"            learner_update{number}({_argument_source(update, learner, sizes)})",
+        ]
+    exec("\n".join(lines), scope)
+    return {"predict": inline(scope["predict"]), "update": inline(scope["update"])}
+
+
+def _argument_source(function: Predict | Update, learner: Learner, sizes: Sizes) -> str:
+    """The source of the arguments for one of the learner's functions, in one lane."""
+    if sizes.n_lanes > 1:
+        state = f"workspace[{sizes.first_state_row}:, lane]"
+    else:
+        # As a flat array the state is known to be contiguous, so loops along it can be vectorised.
+        state = f"carray(address(workspace), len(workspace))[{sizes.first_state_row}:]"
+    sources = {name: f"workspace[{row}, lane]" for row, name in enumerate(learner.parameters)}
+    sources |= {signal: f"float({signal})" for signal in SIGNALS}
+    named = [sources.get(name, name) for name in arguments(function)]
+    return ", ".join([state, *named])
 
 
 @cache
-def _inlined(function: Callable[..., Any]) -> Any:
-    """A copy is registered, because the function itself may be registered already."""
-    copy = type(function)(function.__code__, function.__globals__, closure=function.__closure__)  # type: ignore
-    return inline(copy)
+def _inlined(function: FunctionType) -> Any:
+    """An inlined copy. The function itself may be registered with numba already."""
+    return inline(FunctionType(function.__code__, function.__globals__, closure=function.__closure__))

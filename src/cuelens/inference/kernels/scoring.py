@@ -1,101 +1,167 @@
 """Turning log-odds into likelihoods, for `LANES` parameter values side by side.
 
-`margins[t, lane]` is the log-odds of the response that was given on the t-th answered trial, before scaling.
+`margins[t, lane]` is the log-odds, before scaling, of the response that was given on the t-th
+answered trial. So that response has the probability logistic(scaling × margin).
 """
+
+from typing import Any
 
 import numpy as np
 
 from cuelens.inference.kernels.compiling import helper
 from cuelens.models.maths import exp, inline, logistic
 
-LANES = 32
-SCRATCH_ROWS = 6
-_SCALING, _NLL, _PRODUCT, _SLOPE, _CURVE, _TWIST = range(0, SCRATCH_ROWS * LANES, LANES)
-_SHORT_GAIN = 0.05
-_SAFE_PRODUCT = 1000  # factors between 1 and 2 that one product can hold
+LANES = 32  # four of the widest vector registers, enough to hide the wait for each result
 
+# One record holds all that is kept for each lane. With fields at fixed distances the compiler knows
+# that they do not overlap, which it needs to vectorise; with separate arrays it would not.
+LANE_FIELDS = np.dtype(
+    [
+        ("scaling", float, LANES),
+        ("nll", float, LANES),  # the negative log-likelihood
+        ("product", float, LANES),  # of likelihoods, or of factors whose logarithm is yet to be taken
+        ("slope", float, LANES),  # the first derivative of the log-likelihood by the scaling
+        ("curvature", float, LANES),  # minus the second
+        ("third", float, LANES),  # the third
+        ("n_responses", np.int64),  # the rows of `margins` that are filled
+    ],
+    align=True,
+)
+Lanes = Any  # such a record
 
-@inline
-def _accumulate(margins: np.ndarray, count: int, sums: np.ndarray, derivatives: bool) -> None:
-    """The negative log-likelihood at each lane's scaling, with one logarithm for many trials."""
-    for cell in range(_NLL, SCRATCH_ROWS * LANES):
-        sums[cell] = 0.0
-    for first in range(0, count, _SAFE_PRODUCT):
-        for lane in range(LANES):
-            sums[_PRODUCT + lane] = 1.0
-        for t in range(first, min(count, first + _SAFE_PRODUCT)):
-            for lane in range(LANES):
-                margin = margins[t, lane]
-                x = sums[_SCALING + lane] * margin
-                tail = exp(-abs(x))
-                sums[_PRODUCT + lane] *= 1.0 + tail
-                sums[_NLL + lane] -= 0.0 if x > 0.0 else x
-                if derivatives:
-                    miss = (tail if x > 0.0 else 1.0) / (1.0 + tail)
-                    curve = margin * margin * miss * (1.0 - miss)
-                    sums[_SLOPE + lane] += margin * miss
-                    sums[_CURVE + lane] += curve
-                    sums[_TWIST + lane] += curve * margin * (1.0 - 2.0 * miss)
-        for lane in range(LANES):
-            sums[_NLL + lane] += np.log(sums[_PRODUCT + lane])
+_LONGEST_PRODUCT = 1000  # factors between 1 and 2 that a float can hold, as it overflows at 2^1024
+_TINY = 1e-300  # added to a divisor that is 0 when every margin is
+
+# Solving for the scaling.
+_MOST_ITERATIONS = 100
+_LEAST_HALLEY_DIVISOR = 0.5  # so that a step is at most twice Newton's
+_SHORT_STEP = 0.1  # the share by which the curvature may change over a step whose result is foretold
+_SETTLED_IF_SHORT = 0.05  # a gain in log-likelihood that three derivatives foretell well enough
+_SETTLED = 1e-7  # a gain that is not worth a step of any length
+
+# Forecasting.
+_RESCALE_BELOW = 1e-3  # the total weight of the points, long before any could underflow
+_LEAST_WEIGHT = 1e-100  # keeps hopeless points out of subnormal numbers, which are slow
 
 
 @helper
-def score_lanes(margins: np.ndarray, count: int, sums: np.ndarray, low: float, high: float) -> None:
-    """Put each lane's negative log-likelihood in the second row of `sums`, for the scaling in its first row.
+def score_lanes(margins: np.ndarray, lanes: Lanes, low: float, high: float) -> None:
+    """Set each lane's `nll`, and if `low` < `high` first set its `scaling` to the best between them.
 
-    If low < high, the scaling is set to its best value between them. The likelihood is concave in it, so Halley's
-    method finds the one optimum. A last short step is not evaluated: three derivatives foretell its result.
+    The log-likelihood is concave in the scaling, so Halley's method finds the one optimum.
     """
     if low >= high:
-        _accumulate(margins, count, sums, False)
+        _sum_over_responses(margins, lanes, False)
         return
-    for lane in range(LANES):
-        sums[_SLOPE + lane], sums[_CURVE + lane] = 0.0, 1e-300
-    for t in range(count):
-        for lane in range(LANES):
-            sums[_SLOPE + lane] += margins[t, lane]
-            sums[_CURVE + lane] += margins[t, lane] * margins[t, lane]
-    for lane in range(LANES):  # the optimum if the margins were normal, kept within twice Newton's step from zero
-        spread = max(sums[_CURVE + lane] - sums[_SLOPE + lane] ** 2 / max(count, 1), sums[_CURVE + lane] / 2)
-        sums[_SCALING + lane] = min(max(2 * sums[_SLOPE + lane] / spread, low), high)
-    for _ in range(100):
-        _accumulate(margins, count, sums, True)
-        unsettled = 0
-        for lane in range(LANES):
-            scaling, slope, curve = sums[_SCALING + lane], sums[_SLOPE + lane], sums[_CURVE + lane] + 1e-300
-            newton, twist = slope / curve, sums[_TWIST + lane] / curve
-            step = min(max(scaling + newton / max(1.0 - 0.5 * newton * twist, 0.5), low), high) - scaling
-            gain, short = step * slope, abs(step * twist) < 0.1
-            unsettled += gain > (_SHORT_GAIN if short else 1e-7)
-            sums[_SCALING + lane] = min(max(scaling + step, low), high)
-            sums[_NLL + lane] -= gain - curve * step * step * (0.5 - step * twist / 6) if short else 0.0
-        if not unsettled:
+    _guess_scaling(margins, lanes, low, high)
+    for _ in range(_MOST_ITERATIONS):
+        _sum_over_responses(margins, lanes, True)
+        if _improve_scaling(lanes, low, high) == 0:
             break
 
 
-@helper
-def mix_lanes(margins: np.ndarray, count: int, sums: np.ndarray, used: int, earlier: int, chances: np.ndarray) -> None:
-    """Fold `used` more equally likely parameter values into a sequential Bayesian forecast.
+@inline
+def _sum_over_responses(margins: np.ndarray, lanes: Lanes, derivatives: bool) -> None:
+    """Set each lane's `nll` at its scaling, and its three derivatives if they are wanted.
 
-    `chances` holds the probability that the `earlier` values together gave to each response, knowing only the
-    responses before it. That mixture acts as one more lane, so nothing is kept for each value.
+    A response with log-odds x adds max(-x, 0) + log(1 + exp(-|x|)). The terms 1 + exp(-|x|) are
+    multiplied up, so that one logarithm serves many trials.
     """
-    belief_in_earlier = float(earlier)
     for lane in range(LANES):
-        sums[_PRODUCT + lane] = 1.0 if lane < used else 0.0
-    before = float(earlier + used)
-    for t in range(count):
-        belief_in_earlier *= chances[t]
-        after = belief_in_earlier
+        lanes.nll[lane] = 0.0
+        lanes.slope[lane] = 0.0
+        lanes.curvature[lane] = 0.0
+        lanes.third[lane] = 0.0
+    for first in range(0, lanes.n_responses, _LONGEST_PRODUCT):
         for lane in range(LANES):
-            belief = sums[_PRODUCT + lane] * logistic(sums[_SCALING + lane] * margins[t, lane])
-            sums[_PRODUCT + lane] = belief
-            after += belief
-        chances[t] = after / before
-        before = after
-        if after < 1e-3:
-            belief_in_earlier = belief_in_earlier / after + 1e-100
-            for lane in range(used):
-                sums[_PRODUCT + lane] = sums[_PRODUCT + lane] / after + 1e-100
-            before = 1.0
+            lanes.product[lane] = 1.0
+        for t in range(first, min(lanes.n_responses, first + _LONGEST_PRODUCT)):
+            for lane in range(LANES):
+                margin = margins[t, lane]
+                x = lanes.scaling[lane] * margin
+                tail = exp(-abs(x))
+                lanes.product[lane] *= 1.0 + tail
+                lanes.nll[lane] -= 0.0 if x > 0.0 else x
+                if derivatives:
+                    p_other = (tail if x > 0.0 else 1.0) / (1.0 + tail)  # of the response not given
+                    curvature = margin * margin * p_other * (1.0 - p_other)
+                    lanes.slope[lane] += margin * p_other
+                    lanes.curvature[lane] += curvature
+                    lanes.third[lane] += curvature * margin * (1.0 - 2.0 * p_other)
+        for lane in range(LANES):
+            lanes.nll[lane] += np.log(lanes.product[lane])
+
+
+@inline
+def _guess_scaling(margins: np.ndarray, lanes: Lanes, low: float, high: float) -> None:
+    """Start from 2 × mean / variance, which would be the best scaling if the margins were normal."""
+    for lane in range(LANES):
+        lanes.slope[lane] = 0.0
+        lanes.curvature[lane] = _TINY
+    for t in range(lanes.n_responses):
+        for lane in range(LANES):
+            lanes.slope[lane] += margins[t, lane]
+            lanes.curvature[lane] += margins[t, lane] * margins[t, lane]
+    for lane in range(LANES):
+        total = lanes.slope[lane]
+        squares = lanes.curvature[lane]
+        # The floor keeps the guess within twice Newton's step from a scaling of zero.
+        spread = max(squares - total * total / max(lanes.n_responses, 1), squares / 2)
+        lanes.scaling[lane] = min(max(2 * total / spread, low), high)
+
+
+@inline
+def _improve_scaling(lanes: Lanes, low: float, high: float) -> int:
+    """Take one step of Halley's method in each lane, and return how many lanes need another."""
+    n_unsettled = 0
+    for lane in range(LANES):
+        scaling = lanes.scaling[lane]
+        curvature = lanes.curvature[lane] + _TINY
+        skew = lanes.third[lane] / curvature
+        newton_step = lanes.slope[lane] / curvature
+        halley_step = newton_step / max(1.0 - 0.5 * newton_step * skew, _LEAST_HALLEY_DIVISOR)
+        step = min(max(scaling + halley_step, low), high) - scaling
+        lanes.scaling[lane] = min(max(scaling + step, low), high)  # again, against rounding
+        gain = step * lanes.slope[lane]
+        if abs(step * skew) < _SHORT_STEP:
+            # Taylor's series gives the result, which saves another pass over the trials.
+            lanes.nll[lane] -= gain - curvature * step * step * (0.5 - step * skew / 6)
+            n_unsettled += gain > _SETTLED_IF_SHORT
+        else:
+            n_unsettled += gain > _SETTLED
+    return n_unsettled
+
+
+@inline
+def mix_lanes(margins: np.ndarray, lanes: Lanes, n_new: int, n_earlier: int, forecasts: np.ndarray) -> None:
+    """Fold more parameter values into a sequential Bayesian forecast. All are equally likely at first.
+
+    The earlier values together act as one more lane, so nothing need be kept for each of them.
+
+    Args:
+        margins: Responses × LANES, of the new values.
+        lanes: It holds the scaling of the new values.
+        n_new: How many lanes hold new values.
+        n_earlier: How many values have been folded in already.
+        forecasts: The probability that those gave to each response, knowing only the responses
+            before it. It is changed to take in the new values.
+    """
+    # A value's weight is the product of its likelihoods so far.
+    earlier_weight = float(n_earlier)
+    for lane in range(LANES):
+        lanes.product[lane] = 1.0 if lane < n_new else 0.0
+    total_before = float(n_earlier + n_new)
+    for t in range(lanes.n_responses):
+        earlier_weight *= forecasts[t]
+        total = earlier_weight
+        for lane in range(LANES):
+            weight = lanes.product[lane] * logistic(lanes.scaling[lane] * margins[t, lane])
+            lanes.product[lane] = weight
+            total += weight
+        forecasts[t] = total / total_before
+        total_before = total
+        if total < _RESCALE_BELOW:
+            earlier_weight = earlier_weight / total + _LEAST_WEIGHT
+            for lane in range(LANES):
+                lanes.product[lane] = lanes.product[lane] / total + _LEAST_WEIGHT if lane < n_new else 0.0
+            total_before = 1.0
