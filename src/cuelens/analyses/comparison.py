@@ -13,7 +13,7 @@ from cuelens.analyses.result import Result
 from cuelens.data.design import Design
 from cuelens.data.study import Study
 from cuelens.errors import InputError, NotEnoughData, as_names
-from cuelens.inference.maximum_likelihood import LEVELS
+from cuelens.inference.fit_problem import LEVELS
 from cuelens.models.associative import FIXED_RATES
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner

@@ -16,7 +16,8 @@ from cuelens.data.design import Design
 from cuelens.data.study import Study
 from cuelens.errors import InputError, check_choice, check_number
 from cuelens.inference.engine import Engine
-from cuelens.inference.maximum_likelihood import LEVELS, Estimation
+from cuelens.inference.fit_problem import LEVELS
+from cuelens.inference.maximum_likelihood import Estimation
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner, Parameter
 
@@ -136,7 +137,7 @@ def fit(
     n_estimated = 0
     for parameter in estimation.free:
         name = names[parameter]
-        unit = estimation.units[LEVELS.index(str(modes[parameter]))]
+        unit = estimation.units[estimation.level_of(parameter)]
         has_responses = np.bincount(unit, responses) > 0  # a unit without any tells nothing, and costs nothing in BIC
         n_estimated += int(has_responses.sum())
         columns[name] = np.where(has_responses[unit], columns[name], np.nan)
