@@ -10,6 +10,7 @@ from cuelens.analyses.measures import MEASURES, measure_units
 from cuelens.analyses.result import Result
 from cuelens.data.arrays import MISSING
 from cuelens.data.design import SIMILAR_LENGTHS, Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import NotEnoughData, check_choice
 from cuelens.stats.t_tests import crawford_howell
@@ -36,7 +37,14 @@ class Cases(Result):
 
 
 def compare_cases(
-    study: Study, controls: str | None = None, *, measure: str = "score", as_published: bool = False
+    study: Study,
+    controls: str | None = None,
+    *,
+    measure: str = "score",
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
+    as_published: bool = False,
 ) -> Cases:
     """Crawford and Howell's two-sided test of each person outside the control group against that group.
 
@@ -46,12 +54,16 @@ def compare_cases(
         study: The data.
         controls: The control group. By default, the one whose name says so.
         measure: "score", "optimal" or "correct".
+        between: The factors between people, as in `score`.
+        within: The factors within people, as in `score`.
+        adjust: The covariates, as in `score`.
         as_published: As in `score`.
 
     Returns:
         The tables `tests` and `people`.
     """
-    design = Design.of(study)
+    design = Design.of(study, between, within, adjust)
+    study = design.study
     check_choice("measure", measure, MEASURES)
     controls = controls or control_group(study)
     if controls is None:

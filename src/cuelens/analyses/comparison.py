@@ -11,6 +11,7 @@ from cuelens import progress
 from cuelens.analyses.fitting import fit, with_defaults
 from cuelens.analyses.result import Result
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import InputError, NotEnoughData, as_names
 from cuelens.inference.fit_problem import LEVELS
@@ -56,19 +57,25 @@ class Comparison(Result):
 
 
 def compare(
-    study: Study, models: Iterable[Model | str | Learner] | None = None, *, as_published: bool = False
+    study: Study,
+    models: Iterable[Model | str | Learner] | None = None,
+    *,
+    between: Columns = None,
+    as_published: bool = False,
 ) -> Comparison:
     """Fit several models by maximum likelihood, and rank them by BIC.
 
     Args:
         study: The data.
         models: Learners, or pairs such as `("delta", {"rate": "shared"})`. By default, the 18 of the paper's Table 4.
+        between: The factors between people, as in `score`.
         as_published: As in `fit`.
 
     Returns:
         The tables `models` and `ranking`.
     """
-    design = Design.of(study)
+    design = Design.of(study, between)
+    study = design.study
     chosen = as_names(TABLE_4 if models is None else models)
     rows = []
     notes = []
@@ -79,7 +86,7 @@ def compare(
             notes.append("The models with a rate for each group are left out, as there is one group.")
             continue
         try:
-            fitted = fit(study, learner, as_published=as_published, **given)
+            fitted = fit(study, learner, between=between, as_published=as_published, **given)
         except NotEnoughData as lack:
             notes.append(f"{learner.name} is left out. {lack}")
             continue

@@ -8,6 +8,7 @@ from cuelens.analyses.effect import Effect, tabulate, with_holm
 from cuelens.analyses.measures import mean_scores
 from cuelens.analyses.result import Result
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import NotEnoughData, listing
 from cuelens.stats.intervals import mean_intervals
@@ -35,18 +36,30 @@ class Covariates(Result):
     score_effects: tuple[Effect, ...]
 
 
-def relate_covariates(study: Study, *, equivalence: Bounds = None, as_published: bool = False) -> Covariates:
+def relate_covariates(
+    study: Study,
+    *,
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
+    equivalence: Bounds = None,
+    as_published: bool = False,
+) -> Covariates:
     """Compare the groups on each column of `study.participants`, and correlate each numeric one with the score.
 
     Args:
         study: The data, with covariates in its table of participants.
+        between: The factors between people, as in `score`.
+        within: The factors within people, as in `score`.
+        adjust: The covariates, as in `score`.
         equivalence: For any covariate, the smallest difference that would matter.
         as_published: Use Student's t and the asymptotic χ², as the papers did.
 
     Returns:
         The tables `people`, `means`, `group_tests` and `score_tests`.
     """
-    design = Design.of(study)
+    design = Design.of(study, between, within, adjust)
+    study = design.study
     numeric = design.covariates
     tester = DesignTests(design, check_equivalence(equivalence, numeric), as_published)
     texts = study.participants.drop(columns=["participant", "group", *numeric])

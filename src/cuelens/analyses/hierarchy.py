@@ -10,6 +10,7 @@ from cuelens import limits, progress
 from cuelens.analyses.fitting import parameter_modes
 from cuelens.analyses.result import Result
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import InputError, NotEnoughData, listing
 from cuelens.inference.engine import Engine
@@ -52,18 +53,22 @@ class _GroupMean(NamedTuple):
     quantiles: np.ndarray  # of the mean
 
 
-def fit_hierarchical(study: Study, learner: str | Learner = "delta", **parameters: float | str) -> Hierarchy:
+def fit_hierarchical(
+    study: Study, learner: str | Learner = "delta", *, between: Columns = None, **parameters: float | str
+) -> Hierarchy:
     """Fit a learner with partial pooling: within each group, each parameter has a beta distribution between its bounds.
 
     Args:
         study: The data.
         learner: A built-in learner's name, or your own `Learner`.
+        between: The factors between people, as in `score`.
         **parameters: Each is a number (fixed) or "individual". Left out, `scaling` is 1 and the others are individual.
 
     Returns:
         The tables `estimates`, `groups` and `differences`.
     """
-    design = Design.of(study)
+    design = Design.of(study, between)
+    study = design.study
     model = find_learner(learner)
     population = Population(model, parameter_modes(model, parameters))
     if {"shared", "group"} & set(population.modes) or not population.free:

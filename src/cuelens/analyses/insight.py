@@ -8,6 +8,7 @@ from cuelens.analyses.effect import Effect, Kind, tabulate, with_holm
 from cuelens.analyses.result import Result
 from cuelens.analyses.weight_paths import rated_weights
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.stats.anova import Part, Term
 from cuelens.stats.contrasts import polynomials, sum_coding
@@ -36,17 +37,23 @@ class Insight(Result):
     comparisons: tuple[Effect, ...]
 
 
-def self_insight(study: Study, *, as_published: bool = False) -> Insight:
+def self_insight(
+    study: Study, *, between: Columns = None, within: Columns = None, adjust: Columns = None, as_published: bool = False
+) -> Insight:
     """Importance, cut into thirds, against absolute utilization: between people, between blocks and within blocks.
 
     Args:
         study: The data, with importance ratings.
+        between: The factors between people, as in `score`.
+        within: The factors within people, as in `score`.
+        adjust: The covariates, as in `score`.
         as_published: Use sequential sums of squares, and count every rating as independent, as the paper did.
 
     Returns:
         The tables `ratings`, `means` and `tests`.
     """
-    design = Design.of(study)
+    design = Design.of(study, between, within, adjust)
+    study = design.study
     ratings = design.with_groups(rated_weights(study, "importance")).drop(columns=["probability", "ideal"])
     third = np.digitize(ratings["importance"], [1 / 3, 2 / 3])
     ratings = ratings.assign(level=pd.Categorical.from_codes(third, LEVELS), use=ratings["utilization"].abs())

@@ -12,6 +12,7 @@ from cuelens.analyses.measures import mean_scores
 from cuelens.analyses.result import Result
 from cuelens.analyses.weight_paths import rated_weights
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.stats.anova import WithinFactor
 from cuelens.stats.correlation import correlate_runs, correlation, fisher_z
@@ -42,20 +43,29 @@ class Knowledge(Result):
 
 
 def task_knowledge(
-    study: Study, *, within: str | None = None, equivalence: Bounds = None, as_published: bool = False
+    study: Study,
+    *,
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
+    equivalence: Bounds = None,
+    as_published: bool = False,
 ) -> Knowledge:
     """Probability ratings against the cards' true probabilities, and against what each person had seen.
 
     Args:
         study: The data, with probability ratings.
-        within: The column that stands for a person's sessions in tests. By default, the session.
+        between: The factors between people, as in `score`.
+        within: The factors within people, as in `score`.
+        adjust: The covariates, as in `score`.
         equivalence: The smallest difference in `knowledge` that would matter.
         as_published: Count every rating as independent in the pooled correlations, as the paper did.
 
     Returns:
         The tables `ratings`, `sessions`, `means` and `tests`.
     """
-    design = Design.of(study, within=within)
+    design = Design.of(study, between, within, adjust)
+    study = design.study
     tester = DesignTests(design, check_equivalence(equivalence, ["knowledge"]), as_published)
     ratings = rated_weights(study, "probability").drop(columns=["importance", "utilization"])
     ratings = ratings.assign(objective=study.task.marginals[ratings["card"] - 1], model=expit(ratings["ideal"]))

@@ -11,6 +11,7 @@ from cuelens.analyses.effect import Effect, tabulate
 from cuelens.analyses.measures import number_blocks
 from cuelens.analyses.result import Result
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.data.task import Task, likelier_outcome
 from cuelens.errors import check_count, check_number
@@ -39,7 +40,14 @@ class _Rule(NamedTuple):
 
 
 def classify_least_squares(
-    study: Study, *, tolerance: float = 0.1, block: int | None = None, multi_match: bool = True
+    study: Study,
+    *,
+    tolerance: float = 0.1,
+    block: int | None = None,
+    multi_match: bool = True,
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
 ) -> LeastSquares:
     """Score each strategy by Σ(nq − k)² / Σn² over patterns, and choose the lowest.
 
@@ -50,11 +58,15 @@ def classify_least_squares(
         tolerance: The score that the best strategy must be under. Otherwise the strategy is "none".
         block: Classify each block of this many trials. By default, whole sessions.
         multi_match: Add probability matching (Lagnado et al., 2006) to singleton, one-cue and multi-cue responding.
+        between: The factors between people, as in `score`.
+        within: The factors within people, as in `score`.
+        adjust: The covariates, as in `score`.
 
     Returns:
         The tables `sessions` and `tests`.
     """
-    design = Design.of(study)
+    design = Design.of(study, between, within, adjust)
+    study = design.study
     check_number("tolerance", tolerance, 0, 1)
     arrays = study.arrays
     size = limits.SESSION_TRIALS if block is None else check_count("block", block)

@@ -13,6 +13,7 @@ from cuelens.analyses.result import Result
 from cuelens.analyses.weight_paths import SOURCES, weight_paths, weight_table
 from cuelens.data.arrays import MISSING
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import check_seed
 from cuelens.inference.cue_weights import chance_correlations
@@ -125,7 +126,9 @@ def trace_weights(
     *,
     rate: float = FIXED_RATES["delta"],
     seed: int = 0,
-    within: str | None = None,
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
     as_published: bool = False,
 ) -> Lens:
     """Run the delta rule (Eq. 3) on the responses, for utilization, and on the outcomes, for an ideal observer.
@@ -134,13 +137,16 @@ def trace_weights(
         study: The data.
         rate: The learning rate of both.
         seed: Of the coin-flippers against whom each correlation is tested.
-        within: The column that stands for a person's sessions in tests. By default, the session.
+        between: The factors between people, as in `score`.
+        within: The factors within people, as in `score`.
+        adjust: The covariates, as in `score`.
         as_published: Repeat the paper's conventions. A trial's weights are then those from after its feedback.
 
     Returns:
         The tables `weights`, `correlations`, `means` and `tests`.
     """
-    tester = DesignTests(Design.of(study, within=within), as_published=as_published)
+    tester = DesignTests(Design.of(study, between, within, adjust), as_published=as_published)
+    study = tester.design.study
     paths = weight_paths(study, DELTA.check_value("rate", rate), after=as_published)
     weights = weight_table(study, np.arange(len(study.trials)), paths)
     return Lens(weights, tester, rate, check_seed(seed), as_published=as_published)

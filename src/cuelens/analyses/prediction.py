@@ -8,6 +8,7 @@ from cuelens.analyses.fingerprints import fingerprints
 from cuelens.analyses.result import Result
 from cuelens.data.arrays import MISSING, TrialArrays
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import NotEnoughData, check_count, check_seed
 from cuelens.inference.windows import UNCLASSIFIED, Method, Stretches, best_strategies
@@ -38,19 +39,32 @@ class Prediction(Result):
     comparisons: tuple[Effect, ...]
 
 
-def predict_responses(study: Study, *, window: int = 20, seed: int = 0, as_published: bool = False) -> Prediction:
+def predict_responses(
+    study: Study,
+    *,
+    window: int = 20,
+    seed: int = 0,
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
+    as_published: bool = False,
+) -> Prediction:
     """Predict each response from the strategy of the trials before it, and from simpler rivals.
 
     Args:
         study: The data.
         window: The number of trials to which the strategy is fitted.
         seed: Of the pairing of people, for the prediction from another person's strategy.
+        between: The factors between people, as in `score`.
+        within: The factors within people, as in `score`.
+        adjust: The covariates, as in `score`.
         as_published: Give gamma as C / (C + D), as in the paper's footnote 10, and not as (C − D) / (C + D).
 
     Returns:
         The tables `sessions`, `means` and `tests`.
     """
-    design = Design.of(study)
+    design = Design.of(study, between, within, adjust)
+    study = design.study
     arrays = study.arrays
     rows = np.flatnonzero(arrays.answered & (arrays.trial > check_count("window", window, 2)))
     if not len(rows):

@@ -9,6 +9,7 @@ from cuelens.analyses.result import Result
 from cuelens.analyses.weight_paths import SOURCES, teaching_signals, weight_table
 from cuelens.data.arrays import MISSING
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import NotEnoughData, check_count, check_number
 from cuelens.inference.cue_weights import rolling_weights
@@ -42,7 +43,15 @@ class Rolling(Result):
         return self.design.with_groups(weights).groupby(["group", *by], as_index=False)[sources].mean()
 
 
-def rolling_regression(study: Study, *, window: int = 50, penalty: float = 0.25) -> Rolling:
+def rolling_regression(
+    study: Study,
+    *,
+    window: int = 50,
+    penalty: float = 0.25,
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
+) -> Rolling:
     """Logistic regressions on the cards, without an intercept, in each run of `window` trials.
 
     Args:
@@ -50,11 +59,15 @@ def rolling_regression(study: Study, *, window: int = 50, penalty: float = 0.25)
         window: The number of trials in each regression.
         penalty: Short windows separate perfectly, so `penalty` × w² / 2 is added to −log L. The default is a normal
             prior with an SD of 2.
+        between: The factors between people, as in `score`.
+        within: The factors within people, as in `score`.
+        adjust: The covariates, as in `score`.
 
     Returns:
         The tables `weights` and `last_window`.
     """
-    design = Design.of(study)
+    design = Design.of(study, between, within, adjust)
+    study = design.study
     arrays = study.arrays
     last_rows = np.flatnonzero(arrays.trial >= check_count("window", window, 2))
     if not len(last_rows):

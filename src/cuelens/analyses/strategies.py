@@ -8,6 +8,7 @@ import pandas as pd
 from cuelens.analyses.fitting import fit
 from cuelens.analyses.result import Result
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import check_count, check_number, check_seed
 from cuelens.inference import windows
@@ -149,6 +150,7 @@ def classify(
     step: int = windows.STEP,
     consistency: float = CONSISTENCY,
     seed: int = 0,
+    between: Columns = None,
     as_published: bool = False,
 ) -> Classification:
     """Fit the strategies of Meeter et al.'s Table 1 to each full window of trials.
@@ -161,12 +163,14 @@ def classify(
         step: The number of trials from one window's start to the next one's.
         consistency: The probability π that a follower keeps to a strategy.
         seed: Of the simulated gradual learners whose counts of switches stand beside each session's.
+        between: The factors between people, as in `score`.
         as_published: Have `compare_strategies` repeat the paper's conventions with this result.
 
     Returns:
         The tables `windows`, `blocks`, `switches`, `counts`, `ends`, `sessions` and `shares`.
     """
-    design = Design.of(study)
+    design = Design.of(study, between)
+    study = design.study
     strategies = usable_strategies(study.task)
     method = Method(
         strategies.answers,

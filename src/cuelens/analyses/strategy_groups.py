@@ -11,7 +11,7 @@ from cuelens.analyses.result import Result
 from cuelens.analyses.strategies import Classification, classify
 from cuelens.data.arrays import MISSING
 from cuelens.data.design import Design
-from cuelens.data.factors import varies_in
+from cuelens.data.factors import Columns, varies_in
 from cuelens.data.study import Study, check_study
 from cuelens.errors import NotEnoughData, check_choice
 from cuelens.stats.anova import mixed_anova
@@ -53,7 +53,9 @@ def compare_strategies(
     study: Study | Classification,
     *,
     reference: str | Study | None = None,
-    within: str | None = None,
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
     equivalence: Bounds = None,
     as_published: bool = False,
 ) -> StrategyGroups:
@@ -63,8 +65,9 @@ def compare_strategies(
         study: The result of `classify`, or a study to classify with the defaults.
         reference: The group, or another study, whose performance with each strategy predicts everyone's. By default,
             all the people.
-        within: The column that stands for a person's sessions in tests. By default, `task` if there is such a column,
-            and otherwise the session.
+        between: The factors between people, as in `score`.
+        within: The factors within people, as in `score`.
+        adjust: The covariates, as in `score`.
         equivalence: The smallest difference in the number of switches that would matter, or one for each count.
         as_published: Count every session and every window as independent, as the paper did.
 
@@ -76,7 +79,7 @@ def compare_strategies(
     data = classified.design.study
     if within is None and "task" in data.trials and varies_in(data, "task") != "trials":
         within = "task"
-    design = Design.of(data, within=within).matched  # a longer session has more room for switches
+    design = Design.of(data, between, within, adjust).matched  # a longer session has more room for switches
     tester = DesignTests(design, check_equivalence(equivalence, COUNTS), as_published)
     if design.study is not data:
         classified = _classify_alike(design.study, classified)

@@ -9,6 +9,7 @@ from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence
 from cuelens.analyses.effect import Effect, tabulate
 from cuelens.analyses.result import Result
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import check_choice, check_number
 from cuelens.inference import strategy_chain, windows
@@ -128,7 +129,9 @@ def find_switches(
     consistency: float | str = "group",
     switch_rate: float | str = "shared",
     start: str | None = None,
-    within: str | None = None,
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
     equivalence: Bounds = None,
 ) -> Switching:
     """The probability of each strategy on each trial, and of each switch, given that people do switch.
@@ -139,13 +142,16 @@ def find_switches(
         switch_rate: The probability of a switch between two trials, given in the same way.
         start: The probability of beginning with each strategy: "even", "shared" or "group". Left out, it follows
             `switch_rate`, and is even if both that and `consistency` are fixed.
-        within: The column that stands for a person's sessions in tests. By default, the session.
+        between: The factors between people, as in `score`.
+        within: The factors within people, as in `score`.
+        adjust: The covariates, as in `score`.
         equivalence: The smallest difference in the expected number of switches that would matter.
 
     Returns:
         The tables `sessions`, `switches`, `posterior`, `parameters`, `pace`, `by_group` and `tests`.
     """
-    design = Design.of(study, within=within)
+    design = Design.of(study, between, within, adjust)
+    study = design.study
     tester = DesignTests(design, check_equivalence(equivalence, ["expected_switches"]))
     strategies = usable_strategies(study.task)
     arrays = study.arrays

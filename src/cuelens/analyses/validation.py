@@ -12,6 +12,7 @@ from cuelens.analyses.measures import trial_scores, z_against_shuffling
 from cuelens.analyses.result import Result
 from cuelens.data.arrays import TrialArrays
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.errors import InputError, NotEnoughData, as_names, check_count, check_seed
 from cuelens.inference.cross_validation import Forecast, held_out
@@ -192,7 +193,12 @@ class _LearningCurve:
 
 
 def cross_validate(
-    study: Study, models: Iterable[str | Learner] | None = None, *, folds: int | None = None, seed: int = 0
+    study: Study,
+    models: Iterable[str | Learner] | None = None,
+    *,
+    folds: int | None = None,
+    seed: int = 0,
+    between: Columns = None,
 ) -> Validation:
     """Predict each response from other people's data and the earlier trials of its own session, and nothing else.
 
@@ -202,11 +208,13 @@ def cross_validate(
         folds: How many parts the people are split into. By default, up to 40 people are left out one at a time, and
             more are split into 10.
         seed: Of the predictive checks.
+        between: The factors between people, as in `score`.
 
     Returns:
         The tables `trials`, `models`, `people`, `evidence` and `checks`.
     """
-    design = Design.of(study)
+    design = Design.of(study, between)
+    study = design.study
     learners = [find_learner(model) for model in as_names(LEARNERS if models is None else models)]
     names = [CHANCE, *(learner.name for learner in learners)]
     if len(set(names)) < len(names):
