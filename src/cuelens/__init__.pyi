@@ -16,6 +16,8 @@ from cuelens.analyses.rolling import rolling_regression as rolling_regression
 from cuelens.analyses.strategies import classify as classify
 from cuelens.analyses.strategy_groups import compare_strategies as compare_strategies
 from cuelens.analyses.switches import find_switches as find_switches
+from cuelens.analyses.trial_measures import reaction_times as reaction_times
+from cuelens.analyses.trial_measures import trial_measure as trial_measure
 from cuelens.analyses.validation import cross_validate as cross_validate
 from cuelens.apps.experiment.server import serve as serve
 from cuelens.data.study import Study as Study

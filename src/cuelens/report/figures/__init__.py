@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "block_curves",
     "confusion",
     "identification",
     "importance_ratings",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:  # what editors and mypy see
     from cuelens.report.figures.simulations import confusion, identification, power_curves, recovered
     from cuelens.report.figures.strategies import shares_by_group, strategies_over_time, timelines
     from cuelens.report.figures.summaries import (
+        block_curves,
         intervals,
         learning_curves,
         people_by_group,

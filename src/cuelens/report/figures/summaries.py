@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from cuelens.report.figures import canvas
 from cuelens.report.figures.canvas import Figure
@@ -24,21 +26,54 @@ def learning_curves(curve: pd.DataFrame) -> Figure:
     """Each group's performance over blocks: Speekenbrink et al.'s Figure 1, and Meeter et al.'s Figures 5 and 8.
 
     Args:
-        curve: `measure` ("score" or "optimal"), `group`, `block`, `mean`, `low` and `high`.
+        curve: `measure` ("score" or "optimal"), and the columns that `block_curves` takes.
     """
-    groups = canvas.groups_in(curve)
     figure, axes = canvas.panels([""] * len(_MEASURES), height=2.6)
-    lines = {}
+    lines: dict[str, Line2D] = {}
     for panel, (measure, axis_label) in zip(axes, _MEASURES.items()):
-        for index, group in enumerate(groups):
-            rows = curve[(curve["measure"] == measure) & (curve["group"] == group)]
-            lines[group] = canvas.block_means(panel, rows, index, len(groups))
+        lines |= _draw_phases(panel, curve[curve["measure"] == measure])
         canvas.reference_line(panel, _CHANCE)
         bottom, top = panel.get_ylim()  # a small group's interval can run far past 0 or 1
-        panel.set(xlabel="Block", ylabel=axis_label, ylim=(max(bottom, -0.02), min(top, 1.02)))
-        canvas.whole_number_ticks(panel)
+        panel.set(ylabel=axis_label, ylim=(max(bottom, -0.02), min(top, 1.02)))
     canvas.legend(figure, lines)
     return figure
+
+
+@canvas.styled
+def block_curves(curve: pd.DataFrame, axis_label: str) -> Figure:
+    """Each group's mean of one measure over blocks.
+
+    Args:
+        curve: `group`, `phase`, `block` (numbered on through the phases), `mean`, `low` and `high`.
+        axis_label: What the measure is called.
+    """
+    figure, (panel,) = canvas.panels([""], height=2.6)
+    lines = _draw_phases(panel, curve)
+    panel.set_ylabel(canvas.label(axis_label))
+    canvas.legend(figure, lines)
+    return figure
+
+
+def _draw_phases(panel: Axes, curve: pd.DataFrame) -> dict[str, Line2D]:
+    """A line for each group in each phase. Several phases are parted by rules, and named above the panel."""
+    groups = canvas.groups_in(curve)
+    phases = curve.groupby("phase", sort=False)
+    lines = {}
+    for _, phase_rows in phases:
+        for index, group in enumerate(groups):
+            lines[group] = canvas.block_means(panel, phase_rows[phase_rows["group"] == group], index, len(groups))
+    panel.set_xlabel("Block")
+    canvas.whole_number_ticks(panel)
+    if len(phases) > 1:
+        spans = phases["block"].agg(["min", "max"])
+        for first_block in spans["min"].iloc[1:]:
+            panel.axvline(first_block - 0.5, color=canvas.GREY, linewidth=0.6)
+        panel.set_xlim(0.5, spans["max"].max() + 0.5)
+        names = panel.secondary_xaxis("top")
+        names.set_xticks(spans.mean(axis=1), [canvas.label(name, 16) for name in spans.index])
+        names.tick_params(length=0)
+        names.spines[:].set_visible(False)
+    return lines
 
 
 @canvas.styled
