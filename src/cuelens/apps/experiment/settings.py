@@ -86,6 +86,11 @@ class Settings(Schema):
         Raises:
             InputError: If a setting is wrong, or does not suit the task's deck.
         """
+        if task.has_phases:
+            raise InputError(
+                "serve cannot run [[phases]]. For a test or for paired associates, remove them and use test_trials "
+                "and version under [experiment]. For other phases, write trial lists with cuelens schedule."
+            )
         table = task.experiment
         if table.get("version") == "paired_associate":
             table = {"test_trials": task.block} | table  # without a test, nobody would ever respond
