@@ -107,7 +107,7 @@ class Task:
         """Whether the task lays out phases. If it does not, the data may still show some."""
         return self.phases != _ONE_PHASE
 
-    def probabilities_in(self, phase: str) -> np.ndarray:
+    def probabilities_in(self, phase: str | None) -> np.ndarray:
         """P(second outcome) for each pattern in the phase of this name. It is the deck's unless the task differs."""
         for candidate in self.phases:
             if candidate.name == phase and candidate.probabilities is not None:
@@ -116,8 +116,8 @@ class Task:
                 return 1 - self.probabilities
         return self.probabilities
 
-    def as_in(self, phase: str) -> "Task":
-        """The task of one phase alone, with that phase's probabilities as its deck's."""
+    def as_in(self, phase: str | None) -> "Task":
+        """The task of one phase alone, with its probabilities as the deck's; or, for None, the deck without phases."""
         return replace(self, probabilities=self.probabilities_in(phase), phases=_ONE_PHASE, carry_over=False)
 
     @cached_property

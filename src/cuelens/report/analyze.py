@@ -1,218 +1,33 @@
-"""Every analysis that a study allows. To add one to the report, add an entry to `ANALYSES`."""
+"""Running every analysis that a study allows."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Any
+import re
+from collections.abc import Iterable
+
+import pandas as pd
 
 from cuelens import progress
-from cuelens.analyses.cases import compare_cases
-from cuelens.analyses.comparison import compare
-from cuelens.analyses.covariates import relate_covariates
 from cuelens.analyses.design_tests import Bounds, check_equivalence
-from cuelens.analyses.fitting import fit
-from cuelens.analyses.hierarchy import fit_hierarchical
-from cuelens.analyses.insight import self_insight
-from cuelens.analyses.knowledge import task_knowledge
-from cuelens.analyses.least_squares import classify_least_squares
-from cuelens.analyses.lens import trace_weights
-from cuelens.analyses.measures import MEASURES
-from cuelens.analyses.performance import score
-from cuelens.analyses.prediction import predict_responses
-from cuelens.analyses.profiles import profile_people
-from cuelens.analyses.result import Result
-from cuelens.analyses.rolling import rolling_regression
-from cuelens.analyses.strategies import classify
-from cuelens.analyses.strategy_groups import COUNTS, compare_strategies
-from cuelens.analyses.switches import find_switches
-from cuelens.analyses.validation import cross_validate
+from cuelens.analyses.trial_measures import RT, check_measure
 from cuelens.data.design import Design
+from cuelens.data.factors import Columns, check_columns, varies_in
 from cuelens.data.study import SIMULATED, Study
-from cuelens.errors import NotEnoughData, as_names, check_choice, check_seed
-from cuelens.models.catalogue import LEARNERS, find_learner
+from cuelens.errors import as_names, check_choice, check_seed
+from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner
-from cuelens.papers.monte_carlo import monte_carlo
 from cuelens.report.report import Report, Section
-
-_MONTE_CARLO_RUNS = 2000  # a share is then within about 2 points, which is enough to judge a deck
-
-
-@dataclass(frozen=True)
-class Job:
-    """The checked arguments of one call of `analyze`, and the sections that it has made so far."""
-
-    study: Study
-    within: str | None
-    covariates: list[str]
-    equivalence: dict[str, float]
-    controls: str | None
-    learners: list[Learner]
-    as_published: bool
-    seed: int
-    _sections: dict[str, Section] = field(default_factory=dict)
-
-    def bounds(self, *measures: str) -> dict[str, float]:
-        """The equivalence bounds that the user gave for any of these measures."""
-        return {measure: self.equivalence[measure] for measure in measures if measure in self.equivalence}
-
-    def section(self, name: str) -> Section:
-        """A section, which is computed once however many others build on it."""
-        if name not in self._sections:
-            analysis = ANALYSES[name]
-            try:
-                self._sections[name] = Section.of(name, analysis.title, analysis.run(self))
-            except NotEnoughData as reason:
-                self._sections[name] = Section(name, analysis.title, lacking=str(reason))
-        return self._sections[name]
-
-    def result(self, name: str) -> Any:
-        """The result of another section. If that is lacking, so is the section that asked for it."""
-        return self.section(name).require_result()
-
-    def result_if_any(self, name: str) -> Any:
-        """The result of another section, or None if it is lacking."""
-        return self.section(name).result
-
-
-@dataclass(frozen=True)
-class Analysis:
-    """How a section of the report is made.
-
-    Attributes:
-        title: Its heading.
-        run: Computes its result.
-        measures: Those for which it takes an equivalence bound.
-        in_papers: Whether it is one of the two papers' analyses, which `sections="papers"` selects.
-        runs_last: Whether it only draws on other sections, so that they should show their progress first.
-    """
-
-    title: str
-    run: Callable[[Job], Result]
-    measures: tuple[str, ...] = ()
-    in_papers: bool = True
-    runs_last: bool = False
-
-
-# By the name that selects each, in the order of the page.
-ANALYSES: dict[str, Analysis] = {
-    "people": Analysis(
-        "How each person learned",
-        lambda job: profile_people(
-            job.result("performance"), job.result("fit"), job.result("validation"), job.result_if_any("switches")
-        ),
-        in_papers=False,
-        runs_last=True,
-    ),
-    "performance": Analysis(
-        "Performance",
-        lambda job: score(
-            job.study, within=job.within, equivalence=job.bounds(*MEASURES), as_published=job.as_published
-        ),
-        measures=MEASURES,
-    ),
-    "covariates": Analysis(
-        "Covariates",
-        lambda job: relate_covariates(
-            job.study, equivalence=job.bounds(*job.covariates), as_published=job.as_published
-        ),
-    ),
-    "cases": Analysis(
-        "Single cases",
-        lambda job: compare_cases(job.study, job.controls, as_published=job.as_published),
-    ),
-    "models": Analysis(
-        "Model comparison",
-        lambda job: compare(job.study, as_published=job.as_published),
-    ),
-    "fit": Analysis(
-        "Learning rates",
-        lambda job: fit(
-            job.study, "delta", within=job.within, equivalence=job.bounds("rate"), as_published=job.as_published
-        ),
-        measures=("rate",),
-    ),
-    "bayes": Analysis(
-        "The Bayesian learner's scaling",
-        lambda job: fit(
-            job.study,
-            "bayes",
-            scaling="individual",
-            within=job.within,
-            equivalence=job.bounds("scaling"),
-            as_published=job.as_published,
-        ),
-        measures=("scaling",),
-    ),
-    "pooled": Analysis(
-        "Pooled estimates",
-        lambda job: fit_hierarchical(job.study, "delta", scaling="individual"),
-        in_papers=False,
-    ),
-    "weights": Analysis(
-        "Cue weights",
-        lambda job: trace_weights(job.study, seed=job.seed, within=job.within, as_published=job.as_published),
-    ),
-    "rolling": Analysis(
-        "Rolling regression",
-        lambda job: rolling_regression(job.study),
-    ),
-    "knowledge": Analysis(
-        "Task knowledge",
-        lambda job: task_knowledge(
-            job.study, within=job.within, equivalence=job.bounds("knowledge"), as_published=job.as_published
-        ),
-        measures=("knowledge",),
-    ),
-    "insight": Analysis(
-        "Self-insight",
-        lambda job: self_insight(job.study, as_published=job.as_published),
-    ),
-    "strategies": Analysis(
-        "Strategies by window",
-        lambda job: classify(job.study, seed=job.seed, as_published=job.as_published),
-    ),
-    "switches": Analysis(
-        "Switches, if people switch",
-        lambda job: find_switches(job.study, within=job.within, equivalence=job.bounds("expected_switches")),
-        measures=("expected_switches",),
-        in_papers=False,
-    ),
-    "strategy_groups": Analysis(
-        "Strategies and groups",
-        lambda job: compare_strategies(
-            job.result("strategies"),
-            reference=job.controls,
-            within=job.within,
-            equivalence=job.bounds(*COUNTS),
-            as_published=job.as_published,
-        ),
-        measures=COUNTS,
-    ),
-    "prediction": Analysis(
-        "Predicting responses from strategies",
-        lambda job: predict_responses(job.study, seed=job.seed, as_published=job.as_published),
-    ),
-    "least_squares": Analysis(
-        "Strategies by least squares",
-        lambda job: classify_least_squares(job.study),
-    ),
-    "monte_carlo": Analysis(
-        "How far the windows can be trusted",
-        lambda job: monte_carlo(job.study.task, runs=_MONTE_CARLO_RUNS, seed=job.seed),
-    ),
-    "validation": Analysis(
-        "Gradual or switching?",
-        lambda job: cross_validate(job.study, [*LEARNERS, *job.learners], seed=job.seed),
-        in_papers=False,
-    ),
-}
-_HEADLINES = ("performance", "validation", "people", "models", "fit", "strategies")  # whose findings open the page
+from cuelens.report.sections import ANALYSES, Analysis, Factors, Job, column_analysis
+from cuelens.report.view import ComparedView, view_of
+from cuelens.report.wording import EFFECT_COLUMNS
 
 
 def analyze(
     study: Study,
     *,
     sections: str | Iterable[str] = "all",
-    within: str | None = None,
+    between: Columns = None,
+    within: Columns = None,
+    adjust: Columns = None,
+    measures: Columns = None,
     equivalence: Bounds = None,
     controls: str | None = None,
     people: Iterable[str] | None = None,
@@ -225,7 +40,11 @@ def analyze(
     Args:
         study: The data.
         sections: "all", "papers" for the two papers' analyses alone, or a list of names such as "fit".
-        within: A column that differs between a person's sessions, to test in place of the session.
+        between: The columns that differ between people. By default, the group.
+        within: The columns that differ within a person. By default, the session.
+        adjust: The covariates to hold constant. By default, any in which the groups differ and which goes with the
+            score. The plain effects are given too.
+        measures: Numeric columns of the trials to analyse as reaction times are, such as "confidence".
         equivalence: The smallest difference that would matter, by measure, as in {"rate": 0.1}. A bare number is
             for the score.
         controls: The group against which single cases are tested.
@@ -235,37 +54,49 @@ def analyze(
         seed: The same seed gives the same report.
 
     Returns:
-        The report. `.save(folder)` writes it, and `["fit"]` and so on give each section's result.
+        The report. `.effects` holds what its findings state, `.save(folder)` writes it, and `["fit"]` and so on give
+        each section's result.
     """
-    covariates = list(Design.of(study, within=within).covariates)
-    measures = [measure for analysis in ANALYSES.values() for measure in analysis.measures]  # the score is first
+    between, within, adjust = (None if given is None else as_names(given) for given in (between, within, adjust))
+    design = Design.of(study, between, within, adjust, split_sessions=True)
+    columns = [name for name in dict.fromkeys(check_columns(study, "measures", measures)) if name != RT]
+    analyses = _with_columns(study, columns)
+    names = _section_names(sections, analyses)
     if controls is not None:
-        check_choice("group", controls, study.groups)
+        levels = [level for factor in design.between for level in factor.levels]
+        check_choice("group", controls, dict.fromkeys([*design.groups, *levels]))
+    bounded = [measure for analysis in analyses.values() for measure in analysis.measures]  # the score is first
+    between_sessions = [name for name in within or () if varies_in(study, name) != "trials"]
     job = Job(
         study,
-        within=within,
-        covariates=covariates,
-        equivalence=check_equivalence(equivalence, [*measures, *covariates]),
+        analyses,
+        factors=Factors(between=between, within=within, adjust=adjust),
+        session_factors=Factors(between=between, within=between_sessions or None, adjust=adjust),
+        covariates=list(design.covariates),
+        equivalence=check_equivalence(equivalence, [*bounded, *design.covariates]),
         controls=controls,
         learners=[find_learner(learner) for learner in as_names(learners)],
         as_published=bool(as_published),
         seed=check_seed(seed),
     )
-    names = _section_names(sections)
     people_drawn = None if people is None else list(study.select(people).participants["participant"])
 
-    for done, name in enumerate(sorted(names, key=lambda name: ANALYSES[name].runs_last)):
-        progress.stage(ANALYSES[name].title, done, len(names))
+    for done, name in enumerate(sorted(names, key=lambda name: analyses[name].runs_last)):
+        progress.stage(analyses[name].title, done, len(names))
         job.section(name)
 
+    ranks = {name: rank for name in names if (rank := analyses[name].headline) is not None}
+    headlines = [job.section(name) for name in sorted(ranks, key=lambda name: ranks[name])]
     return Report(
         title="How people learned (simulated data)" if SIMULATED in study.account else "How people learned",
         sections=tuple(job.section(name) for name in names),
-        findings=tuple(line for name in _HEADLINES if name in names for line in job.section(name).findings),
+        findings=tuple(dict.fromkeys(line for section in headlines for line in section.findings)),
+        effects=_stated_effects(headlines),
         study=study,
         settings={
             "sections": names,
-            "within": job.within,
+            **job.factors,
+            "measures": columns,
             "equivalence": job.equivalence,
             "controls": job.controls,
             "people": people_drawn,
@@ -277,14 +108,34 @@ def analyze(
     )
 
 
-def _section_names(sections: str | Iterable[str]) -> list[str]:
-    """The sections that the user chose, in the order of the page."""
+def _with_columns(study: Study, columns: list[str]) -> dict[str, Analysis]:
+    """The usual analyses, with those of further columns after the reaction times."""
+    further: dict[str, Analysis] = {}
+    for number, column in enumerate(columns, 1):
+        check_measure(study, column)
+        # A section's name goes into the names of files.
+        usable = re.fullmatch(r"[a-z][a-z0-9]{0,30}", column) and column not in {*ANALYSES, "all", "papers", "data"}
+        further[column if usable else f"measure_{number}"] = column_analysis(column)
+    usual = list(ANALYSES.items())
+    after_rt = list(ANALYSES).index(RT) + 1
+    return dict([*usual[:after_rt], *further.items(), *usual[after_rt:]])
+
+
+def _section_names(sections: str | Iterable[str], analyses: dict[str, Analysis]) -> list[str]:
+    """The sections that the user chose, in the order of the page. A column that was asked for is always among them."""
     shorthands = {
-        "all": list(ANALYSES),
-        "papers": [name for name, analysis in ANALYSES.items() if analysis.in_papers],
+        "all": list(analyses),
+        "papers": [name for name, analysis in analyses.items() if analysis.in_papers],
     }
-    chosen: set[str] = set()
+    chosen = set(analyses) - set(ANALYSES)
     for choice in as_names(sections) or [""]:  # choosing none is refused like any unknown name
-        check_choice("section", choice, [*shorthands, *ANALYSES])
+        check_choice("section", choice, [*shorthands, *analyses])
         chosen.update(shorthands.get(choice, [choice]))
-    return [name for name in ANALYSES if name in chosen]
+    return [name for name in analyses if name in chosen]
+
+
+def _stated_effects(sections: list[Section]) -> pd.DataFrame:
+    views = [view_of(section.result) for section in sections if section.result is not None]
+    tables = [view.headline_effects() for view in views if isinstance(view, ComparedView)]
+    tables = [table for table in tables if len(table)]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=EFFECT_COLUMNS)

@@ -79,6 +79,8 @@ def report_files(report: "Report", record: Mapping[str, object], all_tables: boo
         record: How it was made, for the foot of the page.
         all_tables: Whether even the longest tables are saved.
     """
+    if report.study is not None:
+        yield "tables/effects.csv", csv_bytes(report.effects)
     parts = [PageSection(section) for section in report.sections]
     for done, part in enumerate(parts):
         progress.stage("Drawing and saving", done, len(parts))

@@ -19,6 +19,7 @@ from cuelens.errors import InputError, NotEnoughData, check_choice
 from cuelens.report.folder import PAGE, write_folder
 from cuelens.report.page import report_files
 from cuelens.report.view import view_of
+from cuelens.report.wording import EFFECT_COLUMNS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,6 +67,7 @@ class Report:
         title: The page's heading.
         sections: In the order of the page.
         findings: The main findings, which open the page.
+        effects: The effects that those findings state, in their order.
         study: The data, or None for the page of a single result.
         settings: The options that it was made with.
         people: The ids that figures of single people show, if they were chosen.
@@ -74,6 +76,7 @@ class Report:
     title: str
     sections: tuple[Section, ...]
     findings: tuple[str, ...] = ()
+    effects: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=EFFECT_COLUMNS))
     study: Study | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     people: list[str] | None = None

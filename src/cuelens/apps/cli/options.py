@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-_TASK = Option(help="weather, ice_cream or a task file (.toml); for data, also 'observed'.")
+_TASK = Option(help="weather, knowlton, ice_cream or a task file (.toml); for data, also 'observed'.")
 
 Out = Annotated[Path, Option(help="Where to write.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
@@ -25,6 +25,17 @@ MappingFile = Annotated[Path | None, Option(help="A TOML file that explains unus
 ParticipantsFile = Annotated[Path | None, Option("--participants", help="A table of groups and covariates.")]
 RatingsFile = Annotated[Path | None, Option("--ratings", help="A table of probability and importance ratings.")]
 Bids = Annotated[bool, Option("--bids", help="Write a BIDS tree in place of a tidy CSV.")]
+
+# What a study compares
+Between = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMNS", help="Factors that differ between people, with commas between. By default, group."),
+]
+Within = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMNS", help="Factors that differ within a person, such as med. By default, session."),
+]
+Adjust = Annotated[list[str] | None, Option(metavar="COLUMNS", help="Covariates to hold constant, such as age.")]
 
 # Simulating
 LearnerName = Annotated[str, Argument(help="A learner, such as delta or habit.")]

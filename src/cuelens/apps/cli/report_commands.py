@@ -35,7 +35,13 @@ def analyze(
     participants: options.ParticipantsFile = None,
     ratings: options.RatingsFile = None,
     sections: Annotated[str, Option(help="all, papers (the two papers' alone), or names separated by commas.")] = "all",
-    within: Annotated[str | None, Option(help="A column that differs between a person's sessions.")] = None,
+    between: options.Between = None,
+    within: options.Within = None,
+    adjust: options.Adjust = None,
+    measures: Annotated[
+        list[str] | None,
+        Option("--measure", metavar="COLUMNS", help="Other numbers on each trial to analyse, such as confidence."),
+    ] = None,
     equivalence: Annotated[
         list[str] | None,
         Option(metavar="MEASURE=BOUND", help="The smallest difference that would matter, as in score=0.05."),
@@ -59,7 +65,10 @@ def analyze(
         report = cl.analyze(
             study,
             sections=parse_list(sections),
-            within=within,
+            between=_column_names(study, between),
+            within=_column_names(study, within),
+            adjust=_column_names(study, adjust),
+            measures=_column_names(study, measures),
             equivalence=bounds,
             controls=controls,
             people=parse_list(people) if people else None,
@@ -70,6 +79,14 @@ def analyze(
     if report.findings:
         tell(*report.findings)
     tell_page(page)
+
+
+def _column_names(study: "cl.Study", texts: list[str] | None) -> list[str] | None:
+    """The names in an option that is repeated, or has commas. A column's own name may have a comma too."""
+    if not texts:
+        return None
+    columns = {*study.trials, *study.participants}
+    return [name for text in texts for name in ([text] if text in columns else parse_list(text))]
 
 
 def reproduce(
