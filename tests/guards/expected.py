@@ -170,9 +170,10 @@ def equivalence(first, second, bound):
         return UNTESTED
     p, (above, _, df), (below, _, _) = ttost_ind(first, second, -bound, bound, usevar="unequal")
     low, high = stats.ttest_ind(first, second, equal_var=False).confidence_interval(0.9)
+    note = f"A small p means that the means are within ±{bound} of each other."
     columns = {"method": "equivalence test (TOST)", "statistic": min(above, -below), "df1": df, "p": p}
     effect = {"effect": "difference", "effect_size": first.mean() - second.mean(), "low": low, "high": high}
-    return columns | effect | {"n": len(first) + len(second), "interval": 90}
+    return columns | effect | {"n": len(first) + len(second), "interval": 90, "note": note}
 
 
 def mann_whitney(first, second):

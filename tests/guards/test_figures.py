@@ -37,6 +37,11 @@ def titled(figure):
     return {panel.get_title(): panel for panel in figure.axes}
 
 
+def axis_labels(figure):
+    first = figure.axes[0]
+    return figure.get_supxlabel() or first.get_xlabel(), figure.get_supylabel() or first.get_ylabel()
+
+
 def ticks(axis):
     """The position of each label."""
     return {label.get_text(): position for label, position in zip(axis.get_ticklabels(), axis.get_ticklocs())}
@@ -101,8 +106,10 @@ def check_scatter(figure, table, title, x):
         same(line(titled(figure)[name], colours[group]), rows[[x, "score"]])
 
 
-def check_ranking(figure, values):
-    (panel,) = figure.axes
+def check_ranking(result, name, axis_label, values):
+    assert "Lower is better" in result.drawings()[name].caption
+    (panel,) = result.plot(name).axes
+    assert panel.get_xlabel() == axis_label
     same(line(panel), [(value, ticks(panel.yaxis)[model]) for model, value in values.items()])
 
 
@@ -114,6 +121,7 @@ def check_intervals(panel, positions, rows):
 
 
 def check_shares(figure, table, column):
+    assert axis_labels(figure) == ("", "Share of sessions")
     (panel,) = figure.axes
     heights = {(to_hex(bar.get_facecolor()), round(bar.get_center()[0])): bar.get_height() for bar in panel.patches}
     shares = pd.crosstab(table["group"], table[column].str.replace("_", "-"), normalize="index")
@@ -122,6 +130,7 @@ def check_shares(figure, table, column):
 
 
 def check_weights(figure, means):
+    assert axis_labels(figure) == ("Trial", "Weight")
     colours = legend_colours(figure)
     for (group, card), rows in means.groupby(["group", "card"]):
         for source, dashes in {"utilization": "-", "ideal": "--"}.items():
@@ -154,7 +163,7 @@ def test_scores_against_covariates():
     result = analysed(cl.relate_covariates, "two groups", as_published=False)
     figure = result.plot()
     check_scatter(figure, result.people, "covariate", "value")
-    assert (figure.get_supxlabel(), figure.get_supylabel()) == ("Covariate", "Score S")
+    assert axis_labels(figure) == ("Covariate", "Score S")
 
 
 def test_single_cases():
@@ -169,7 +178,7 @@ def test_estimates():
 
 def test_the_ranking_of_models():
     result = cl.compare(study_of("two groups"), [("delta", {"rate": rate}) for rate in (0.5, "individual", "group")])
-    check_ranking(result.plot(), result.ranking.set_index("model")["bic_above_best"])
+    check_ranking(result, "model_comparison", "BIC above the best", result.ranking.set_index("model")["bic_above_best"])
 
 
 def test_pooled_estimates():
@@ -188,7 +197,7 @@ def test_pooled_estimates():
 
 def test_cross_validation():
     _, result = validated()
-    check_ranking(result.plot("held_out_loss"), result.models.set_index("model")["log_loss"])
+    check_ranking(result, "held_out_loss", "Log loss", result.models.set_index("model")["log_loss"])
     figure = result.plot("switching_evidence")
     check_people(figure, result.people, ["switching_over_gradual", "switching_over_plain"])
     same(levels(figure.axes[0]), np.log([1 / 3, 3]))
@@ -215,6 +224,7 @@ def test_weights_by_person():
     result = analysed(cl.trace_weights, "two groups", as_published=False)
     scores = performance(study_of("two groups")).set_index("participant")["score"][3:10]
     figure = result.plot("weights_by_person", participants=scores.index)
+    assert axis_labels(figure) == ("Trial", "Utilization")
     (panel,) = figure.axes
     titles = {text.get_text(): text.get_position() for text in panel.texts}
     zeros = np.array([y for y, label in zip(panel.get_yticks(), panel.get_yticklabels()) if label.get_text() == "0"])
@@ -256,11 +266,13 @@ def test_importance_ratings():
     figure = result.plot()
     for (group, level), rows in result.means.groupby(["group", "level"], observed=True):
         check_means(titled(figure)[group], legend_colours(figure)[f"{level} importance"], rows)
+    assert axis_labels(figure) == ("Block", "Absolute utilization")
 
 
 def test_shares_of_strategies():
     result = analysed(cl.classify, "two groups")
     figure = result.plot("strategies_over_time")
+    assert axis_labels(figure) == ("Trial", "Share of people")
     for group, rows in result.shares.groupby("group"):
         for cluster in rows.columns.drop(["group", "trial"]):
             colour = legend_colours(figure)[cluster.replace("_", "-")]
@@ -328,6 +340,7 @@ def test_power_curves():
         panel = titled(figure)[f"{trials} trials"]
         check_means(panel, legend_colours(figure)[test], rows, "n", "power")
         assert levels(panel) == [0.7]
+    assert axis_labels(figure) == ("People in all groups together", "Power")
 
 
 def test_recovery():
@@ -358,3 +371,4 @@ def test_identification():
     for consistency, rows in result.identification.query("trials == 24").groupby("consistency"):
         colour = legend_colours(figure)[f"π = {consistency}"]
         same(line(figure.axes[0], colour), 100 * rows[["errors", "identified"]])
+    assert axis_labels(figure) == ("Errors in following the strategy (%)", "Strategy identified (%)")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from guards import expected
 from guards.expected import check_table, check_tests
-from guards.strategies import plain_ends, smooth_sessions
+from guards.strategies import plain_ends, plain_windows, smooth_sessions
 from guards.studies import (
     KEYS,
     by_person,
@@ -118,6 +118,7 @@ def test_an_unanswered_session_has_no_estimate_no_regressors_and_no_cost():
     assert result.parameters == len(uneven().sessions) - 1
     regressors = result.trials.query("participant == 'p10' and session == 1").drop(columns=[*KEYS, "trial"])
     assert regressors.isna().all(axis=None)
+    assert not result.estimates.set_index(KEYS).at[("p10", 1), "at_bound"]
 
 
 def test_mean_weights_are_over_the_people_who_reached_each_trial():
@@ -184,8 +185,41 @@ def test_switches_are_expected_only_while_someone_answers():
     result = cl.find_switches(study)
     switched = dict(zip(groups_of(study).index, (session.switched for session in smooth_sessions(study, result))))
     del switched["p10"]
-    assert f"expects {np.mean([p.sum() for p in switched.values()]):.1f} switches" in result.findings()[0]
-
     switched["p17"] = switched["p17"][:159]
     counts = pd.Series({person: p.sum() for person, p in switched.items()})
     check_tests(result.tests, expected.between_groups("expected_switches", counts, groups_of(study)), tolerance=1e-3)
+
+
+def test_the_stated_mean_of_expected_switches_leaves_out_an_unanswered_session():
+    result = cl.find_switches(uneven().select(["p10"]), switch_rate=0.2)  # far more than the answers show
+    unanswered, answered = result.sessions["expected_switches"]
+    assert abs(unanswered - answered) > 1
+    assert f"expects {answered:.1f} switches" in result.findings()[0]
+
+
+def test_a_trial_that_the_file_lacks_keeps_its_person_in_the_mean_weights():
+    study = cl.read(study_of("one group").trials.query("participant != 'p03' or trial != 80"))
+    weights = cue_weights(study, after=True).pivot(index="trial", columns=["card", "participant"], values="ideal")
+    means = cl.trace_weights(study, as_published=True).means.query("trial == 80")
+    assert list(means["ideal"]) == pytest.approx(list(weights.ffill().loc[80].groupby("card").mean()))
+
+
+def test_performance_with_a_strategy_leaves_out_trials_without_feedback():
+    trials = study_of("one group").trials
+    study = cl.read(trials.assign(outcome=trials["outcome"].mask(trials["trial"] % 4 == 0)))
+    cells = ["group", "strategy"]
+    means = expected.means_over_people(plain_windows(study), cells, "correct")
+    check_table(cl.compare_strategies(study).performance, means, cells)
+
+
+def test_the_observed_curve_of_a_predictive_check_is_over_the_people_who_reached_each_block():
+    study = cl.read(study_of("one group").trials.query("trial <= 50 or participant != 'p03' and trial <= 100"))
+    curve = performance(study, ["block"]).groupby("block")["score"].mean()
+    assert list(cl.cross_validate(study, ["delta"]).checks["observed"]) == pytest.approx(list(curve))
+
+
+@pytest.mark.parametrize(("length", "cut"), [(189, True), (191, False)])
+def test_sessions_within_five_percent_of_each_others_length_are_compared_whole(length, cut):
+    trials = study_of("two groups").trials.query("group == 'control' or trial <= @length")
+    result = cl.score(cl.read(trials.assign(response=trials["response"].fillna("sun"))))
+    assert ("up to trial" in result.findings()[-1]) == cut

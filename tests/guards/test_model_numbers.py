@@ -180,6 +180,7 @@ def test_pooled_estimates_and_their_intervals_are_those_of_integration(group):
     row = result.groups.set_index("group").loc[group]
     assert [row["mean"], row["sd"]] == pytest.approx([grid["weights"] @ grid["means"], grid["sd"]], rel=0.05)
     assert [row["low"], row["high"]] == pytest.approx(quantiles(grid["means"], grid["weights"]), rel=0.07)
+    assert "rough" not in repr(result)
     people = grid["people"].set_index("participant")
     estimates = result.estimates.set_index("participant").loc[people.index, people.columns]
     assert estimates.to_numpy() == pytest.approx(people.to_numpy(), rel=0.05, abs=0.002)

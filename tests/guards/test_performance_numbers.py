@@ -215,3 +215,17 @@ def test_controls_are_scored_on_the_trials_and_the_sessions_that_a_case_has():
     scores = by_person(scored_trials(study)[shared], "score")
     row = expected.single_case(scores[case], scores[groups == "control"])
     check_tests(cl.compare_cases(uneven).tests, expected.holm({f"score: {case} vs control": row}))
+
+
+def test_cases_are_not_set_against_a_guess_at_the_controls():
+    study = make_study({"control_old": (3, 0.3), "control_young": (3, 0.3), "patient": (1, 0.1)}, trials=10)
+    with pytest.raises(cl.InputError, match="Name it with --controls"):
+        cl.compare_cases(study)
+
+
+def test_a_covariate_coded_as_zero_or_one_is_correlated_with_the_score():
+    study = study_of("one group")
+    people = study.participants[["participant", "group"]].assign(medicated=[0, 1, 1, 0, 1, 0])
+    row = expected.correlation(performance(study)["score"], people["medicated"])
+    tests = cl.relate_covariates(replace(study, participants=people)).score_tests
+    check_tests(tests, expected.holm({"score with medicated": row}))

@@ -212,12 +212,12 @@ def gamma(predictions, rain):
     return np.nansum(pairs) / np.nansum(abs(pairs))
 
 
-def from_strategy(source, session):
-    """The answer to each of `session`'s patterns by the strategy of the 20 trials before it in `source`."""
+def from_strategy(source, session, window=20):
+    """The answer to each of `session`'s patterns by the strategy of the `window` trials before it in `source`."""
     agreement = agreements(source)
     predictions = np.full(len(session), np.nan)
-    for row, pattern in enumerate(session["pattern"][20:], 20):
-        predictions[row] = ANSWERS.at[pattern, best_strategy(agreement[row - 20 : row])]
+    for row, pattern in enumerate(session["pattern"][window:], window):
+        predictions[row] = ANSWERS.at[pattern, best_strategy(agreement[row - window : row])]
     return predictions
 
 
@@ -244,14 +244,14 @@ def test_every_gamma_by_counting_pairs():
     check_table(cl.predict_responses(study, as_published=True).sessions, published.reset_index(), ["participant"])
 
 
-def test_the_other_persons_gamma_comes_from_their_first_session():
+def test_gammas_follow_the_window_and_the_other_persons_first_session():
     study = make_study({"control": (2, 0.3)}, sessions=2, trials=80)
     sessions = [session for _, session in sessions_of(study)]
     gammas = []
     for session, other in zip(sessions, [sessions[2], sessions[2], sessions[0], sessions[0]]):
         rain = session["response"].map({"sun": 0.0, "rain": 1.0}).to_numpy()
-        gammas.append(gamma(from_strategy(other, session), rain))
-    assert list(cl.predict_responses(study).sessions["other_person"]) == pytest.approx(gammas)
+        gammas.append([gamma(from_strategy(source, session, window=12), rain) for source in (session, other)])
+    assert np.allclose(cl.predict_responses(study, window=12).sessions[["strategy", "other_person"]], gammas)
 
 
 @pytest.mark.parametrize("as_published", [False, True])
