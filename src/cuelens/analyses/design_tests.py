@@ -60,11 +60,15 @@ class DesignTests:
         design: Who is compared with whom.
         equivalence: For each measure that has one, the smallest difference that would matter.
         as_published: Use Student's t, uncorrected F and asymptotic χ², as the papers did.
+        equal_variances: Use Student's t, as for a share, whose variance is equal wherever its mean is.
+        finds_confounders: Adjust for likely confounders if the design names no covariate.
     """
 
     design: Design
     equivalence: Mapping[str, float] = field(default_factory=dict)
     as_published: bool = False
+    equal_variances: bool = False
+    finds_confounders: bool = True
 
     @cached_property
     def matched(self) -> "DesignTests":
@@ -74,7 +78,9 @@ class DesignTests:
     @cached_property
     def confounders(self) -> list[str]:
         """The covariates for which groups are adjusted by default, one at a time, if the user names none."""
-        return [] if self.design.adjust or self.as_published else find_confounders(self.design)
+        if self.design.adjust or self.as_published or not self.finds_confounders:
+            return []
+        return find_confounders(self.design)
 
     def compare(self, measure: str, values: Values, *, ranks: bool = False) -> list[Effect]:
         """Test every factor of the design on one measure: plainly, and then with covariates held constant.
@@ -243,9 +249,8 @@ class DesignTests:
         self, measure: str, pairs: list[tuple[Sample, Sample]], ranks: bool, holm: bool = False
     ) -> list[Effect]:
         design = self.design
-        effects = [
-            group_pairs.difference(design, measure, *pair, ranks=ranks, pooled=self.as_published) for pair in pairs
-        ]
+        pooled = self.as_published or self.equal_variances
+        effects = [group_pairs.difference(design, measure, *pair, ranks=ranks, pooled=pooled) for pair in pairs]
         equivalences = []
         if measure in self.equivalence:
             for first, second in pairs:

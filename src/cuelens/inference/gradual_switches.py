@@ -31,7 +31,8 @@ def gradual_switches(arrays: TrialArrays, p_second: np.ndarray, method: Method, 
             rows = arrays.rows_of(session)
             chose_second = draws[:, arrays.trial[rows]] < p_second[rows]  # runs × trials
             responses = np.where(arrays.answered_in(rows), chose_second, np.int8(MISSING))
-            simulated = arrays.repeat(session, _RUNS)._replace(response=responses.ravel())
+            restarts = np.full(_RUNS, arrays.restarts[session])
+            simulated = arrays.repeat(session, _RUNS)._replace(response=responses.ravel(), restarts=restarts)
             counts[session] = count_switches(simulated, method)
 
     parallel_for(work, arrays.n_sessions, _NANOSECONDS_A_TRIAL * _RUNS * len(arrays.trial))

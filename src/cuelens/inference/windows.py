@@ -145,9 +145,9 @@ def strategy_blocks(method: Method, windows: Stretches, strategy: np.ndarray) ->
 
 
 def count_switches(arrays: TrialArrays, method: Method) -> np.ndarray:
-    """The number of switches in each session, without dating them. The first adoption of a strategy is one."""
+    """The number of switches in each session, without dating them. A novice's adoption of a strategy is one."""
     blocks = _find_blocks(arrays, method)
-    switched = blocks.strategy != _strategy_before(blocks)
+    switched = blocks.strategy != _strategy_before(arrays, blocks)
     return np.bincount(blocks.session[switched], minlength=arrays.n_sessions)
 
 
@@ -164,7 +164,7 @@ def locate_switches(arrays: TrialArrays, method: Method, blocks: Blocks) -> Swit
         method: The settings.
         blocks: From `strategy_blocks`.
     """
-    strategy_before = _strategy_before(blocks)
+    strategy_before = _strategy_before(arrays, blocks)
     new_block = np.flatnonzero(blocks.strategy != strategy_before)
     session = blocks.session[new_block]
     before = strategy_before[new_block]
@@ -204,9 +204,10 @@ def _is_first_of_session(blocks: Blocks) -> np.ndarray:
     return np.diff(blocks.session, prepend=-1) != 0
 
 
-def _strategy_before(blocks: Blocks) -> np.ndarray:
-    """The strategy that each block follows. Everyone starts at random."""
-    return np.where(_is_first_of_session(blocks), RANDOM, np.roll(blocks.strategy, 1))
+def _strategy_before(arrays: TrialArrays, blocks: Blocks) -> np.ndarray:
+    """The strategy that each block follows. A novice starts at random; anyone else brings their first one with them."""
+    at_start = np.where(arrays.restarts[blocks.session], RANDOM, blocks.strategy)
+    return np.where(_is_first_of_session(blocks), at_start, np.roll(blocks.strategy, 1))
 
 
 def _start_of_responding(arrays: TrialArrays, method: Method) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Effects in plain words. No failure to reject is called sameness, and nothing untested is called open."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,7 @@ class Wording:
 
     def __init__(self, effects: Iterable[Effect], descriptions: dict[str, str] | None = None) -> None:
         self._effects = list(effects)
+        self._equivalences = [effect for effect in self.stated() if effect.kind is Kind.EQUIVALENCE]
         self._descriptions = _MEASURES | (descriptions or {})
         phases = {effect.phase for effect in self._effects}
         self._names_phase = len(phases) > 1 or bool(phases - {"learning", ALL_PHASES})
@@ -103,9 +105,9 @@ class Wording:
 
     def _with_equivalence(self, effect: Effect) -> str:
         sentences = [self.sentence(effect)]
-        for other in self.stated(effect.measure) if effect.contrast else ():
-            same = (other.phase, other.term, other.contrast, other.adjusted)
-            if other.kind is Kind.EQUIVALENCE and same == (effect.phase, effect.term, effect.contrast, effect.adjusted):
+        question = attrgetter("measure", "phase", "term", "contrast", "adjusted")
+        for other in self._equivalences:
+            if question(other) == question(effect):
                 sentences.append(self.sentence(other))
         return " ".join(sentences)
 
@@ -231,7 +233,8 @@ def _estimate_in_words(effect: Effect) -> str:
 
 def _level_text(effect: Effect, mean: Mean) -> str:
     """A level with its mean. A level of a factor other than the group is named with that factor, as in med “off”."""
-    level = mean.level if effect.term == "group" or len(effect.factors) > 1 else f"{effect.term} “{mean.level}”"
+    speaks_for_itself = effect.term in ("group", "participant") or len(effect.factors) > 1
+    level = mean.level if speaks_for_itself else f"{effect.term} “{mean.level}”"
     if effect.adjusted:  # the plain means stand in the sentence before, and would mislead here
         return level
     return (
