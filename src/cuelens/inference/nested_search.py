@@ -102,12 +102,15 @@ class _Members(NamedTuple):
 
 
 def _members(problem: FitProblem, level: int, lower: int, units: np.ndarray) -> _Members:
+    """The units of the `lower` level inside each of `units`, such as the sessions of some groups."""
+    # List all the lower units once, with each parent's family together.
     lower_units, first_session = np.unique(problem.units[lower], return_index=True)
     parents = problem.units[level][first_session]
     sorted_by_parent = lower_units[np.argsort(parents, kind="stable")]
     family_sizes = np.bincount(parents)
     family_starts = np.cumsum(family_sizes) - family_sizes
 
+    # Then copy out the family of each unit that was asked for. A unit may be asked for many times.
     sizes = family_sizes[units]
     starts = np.cumsum(sizes) - sizes
     owner = np.repeat(np.arange(len(units)), sizes)

@@ -5,6 +5,7 @@ function only once. So whenever those values differ, a learner gets copies of it
 numba has never seen. The copies keep their values, so a trace that is compiled later matches its fit.
 """
 
+import builtins
 import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
@@ -105,7 +106,7 @@ def _plain(function: Any) -> FunctionType:
 def _empty_copy(function: FunctionType) -> FunctionType:
     """The same code, with globals and a closure of its own that are yet to be filled."""
     cells = tuple(CellType() for _ in function.__code__.co_freevars)
-    scope = {"__name__": function.__module__, "__builtins__": function.__builtins__}
+    scope = {"__name__": function.__module__, "__builtins__": builtins}
     return FunctionType(function.__code__, scope, function.__name__, function.__defaults__, cells)
 
 

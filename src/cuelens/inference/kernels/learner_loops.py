@@ -20,7 +20,7 @@ from cuelens.data.arrays import MISSING
 from cuelens.inference.kernels.scoring import LANES
 from cuelens.models.maths import logistic
 
-# `codegen` fills these in for each copy.
+# Placeholders: these functions never run as they stand, and `codegen` gives each copy its own values.
 N_CARDS: Any = None
 N_LANES: Any = None  # LANES or 1
 WORKSPACE_SHAPE: Any = None
@@ -48,7 +48,7 @@ class Session(NamedTuple):
     restart_row: int  # where the learner last started afresh; from there to `first_row` it only learns
     first_row: int
     stop_row: int
-    peek: bool  # whether a trial's update comes before its prediction
+    peek: bool  # whether a trial's update comes before its prediction, as under as_published
 
 
 class Recording(NamedTuple):
@@ -78,16 +78,17 @@ def session_margins(session: Session, margins_pointer: Pointer, column: int) -> 
     # A single lane means a large state, whose long loops compile better when their length is unknown.
     table_shape = TABLE_SHAPE if N_LANES > 1 else to_fixed_tuple(carray(session.table_shape, TABLE_AXES), TABLE_AXES)
     tables = carray(session.tables, table_shape)
+    update_turn = 0 if session.peek else 1
     n_responses = 0
     for row in range(session.restart_row, session.stop_row):
         pattern = np.int64(session.pattern[row])
         outcome = session.outcome[row]
         response = session.response[row]
         cards = to_fixed_tuple(patterns[pattern], N_CARDS)
-        # The update has the first turn if it peeks, and otherwise the second. Writing out both orders
+        # A trial has two turns, one to predict and one to update. Writing out both of their orders
         # would take two copies of `update`, which is slow to compile.
         for turn in range(2):
-            if (turn == 0) == session.peek:
+            if turn == update_turn:
                 update(workspace, cards, pattern, tables, outcome, response)
                 continue
             # By way of the workspace: the compiler cannot tell that `margins` lies apart from it.
@@ -106,11 +107,12 @@ def trace_session(session: Session, recording: Recording, scaling: float) -> int
     workspace = carray(session.workspace, WORKSPACE_SHAPE)
     patterns = carray(session.patterns, (2**N_CARDS, N_CARDS))
     tables = carray(session.tables, to_fixed_tuple(carray(session.table_shape, TABLE_AXES), TABLE_AXES))
+    update_turn = 0 if session.peek else 1
     for row in range(session.restart_row, session.stop_row):
         pattern = np.int64(session.pattern[row])
         cards = to_fixed_tuple(patterns[pattern], N_CARDS)
         for turn in range(2):
-            if (turn == 0) == session.peek:
+            if turn == update_turn:
                 update(workspace, cards, pattern, tables, session.outcome[row], session.response[row])
                 continue
             log_odds = predict(workspace, 0, cards, pattern, tables)

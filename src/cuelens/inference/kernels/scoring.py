@@ -95,6 +95,7 @@ def _sum_over_responses(margins: np.ndarray, lanes: Lanes, derivatives: bool) ->
 @inline
 def _guess_scaling(margins: np.ndarray, lanes: Lanes, low: float, high: float) -> None:
     """Start from 2 × mean / variance, which would be the best scaling if the margins were normal."""
+    # No derivative has been computed yet, so their fields serve for the sum and the sum of squares.
     for lane in range(LANES):
         lanes.slope[lane] = 0.0
         lanes.curvature[lane] = _TINY
@@ -112,7 +113,10 @@ def _guess_scaling(margins: np.ndarray, lanes: Lanes, low: float, high: float) -
 
 @inline
 def _improve_scaling(lanes: Lanes, low: float, high: float) -> int:
-    """Take one step of Halley's method in each lane, and return how many lanes need another."""
+    """Take one step of Halley's method in each lane, and return how many lanes need another.
+
+    Where the step is short, `nll` is moved to the new scaling too, so that a last step needs no evaluation.
+    """
     n_unsettled = 0
     for lane in range(LANES):
         scaling = lanes.scaling[lane]

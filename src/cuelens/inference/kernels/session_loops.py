@@ -149,6 +149,7 @@ def trace_sessions(
 def _fill_lanes(inputs: Inputs, scratch: Scratch, session: int, points: np.ndarray, first: int) -> None:
     """Fill `scratch` with the margins and the scaling of LANES points, from `first` on.
 
+    A small learner runs all the lanes side by side. One with a large state runs them one at a time.
     Go through a session's points in order: a lane may be copied from the point before it.
     """
     workspace = scratch.workspace
@@ -162,9 +163,11 @@ def _fill_lanes(inputs: Inputs, scratch: Scratch, session: int, points: np.ndarr
         if side_by_side:
             _set_parameters(workspace, lane, point)
         elif first + lane > 0 and _has_parameters(workspace, point):
-            # The learner's path does not depend on the scaling. Lane -1 is the last call's last.
+            # Only the scaling differs from the point before, and the learner's path does not depend on that.
+            # For lane 0, the point before is in the last lane, where the previous call left it.
+            previous_lane = lane - 1 if lane > 0 else LANES - 1
             for t in range(lanes.n_responses):
-                margins[t, lane] = margins[t, lane - 1]
+                margins[t, lane] = margins[t, previous_lane]
         else:
             _set_parameters(workspace, _ONLY_LANE, point)
             _reset_state(workspace, inputs.first_state)
