@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, dataclass_transform
+from typing import TYPE_CHECKING, Any, dataclass_transform, get_type_hints
 
 import pandas as pd
 
@@ -40,12 +40,13 @@ class Result(_Frozen):
 
     def table_names(self) -> list[str]:
         """The names of the tables, without computing any."""
-        ready = [each.name for each in fields(self) if each.type is pd.DataFrame]
+        types = get_type_hints(type(self))
+        ready = [attribute.name for attribute in fields(self) if types[attribute.name] is pd.DataFrame]
         lazy = [
             name
             for owner in type(self).__mro__
             for name, member in vars(owner).items()
-            if isinstance(member, cached_property) and member.func.__annotations__.get("return") is pd.DataFrame
+            if isinstance(member, cached_property) and get_type_hints(member.func).get("return") is pd.DataFrame
         ]
         return [name for name in [*ready, *lazy] if not name.startswith("_")]
 

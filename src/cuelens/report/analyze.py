@@ -11,11 +11,11 @@ from cuelens.analyses.trial_measures import RT, check_measure
 from cuelens.data.design import Design
 from cuelens.data.factors import Columns, check_columns, varies_in
 from cuelens.data.study import SIMULATED, Study
-from cuelens.errors import as_names, check_choice, check_seed
+from cuelens.errors import as_names, check_choice, check_seed, listing
 from cuelens.models.catalogue import find_learner
 from cuelens.models.learner import Learner
 from cuelens.report.report import Report, Section
-from cuelens.report.sections import ANALYSES, Analysis, Factors, Job, column_analysis
+from cuelens.report.sections import ANALYSES, IN_THE_PAPERS, Analysis, Factors, Job, column_analysis
 from cuelens.report.view import ComparedView, view_of
 from cuelens.report.wording import EFFECT_COLUMNS
 
@@ -87,10 +87,15 @@ def analyze(
 
     ranks = {name: rank for name in names if (rank := analyses[name].headline) is not None}
     headlines = [job.section(name) for name in sorted(ranks, key=lambda name: ranks[name])]
+    findings = list(dict.fromkeys(line for section in headlines for line in section.findings))
+    for name, analysis in analyses.items():
+        unused = job.bounds(*analysis.measures)
+        if unused and (name not in names or job.section(name).result is None):
+            findings.append(f"Your bound for {listing(unused)} was not tested: that needs the section {name}.")
     return Report(
         title="How people learned (simulated data)" if SIMULATED in study.account else "How people learned",
         sections=tuple(job.section(name) for name in names),
-        findings=tuple(dict.fromkeys(line for section in headlines for line in section.findings)),
+        findings=tuple(findings),
         effects=_stated_effects(headlines),
         study=study,
         settings={
@@ -125,7 +130,7 @@ def _section_names(sections: str | Iterable[str], analyses: dict[str, Analysis])
     """The sections that the user chose, in the order of the page. A column that was asked for is always among them."""
     shorthands = {
         "all": list(analyses),
-        "papers": [name for name, analysis in analyses.items() if analysis.in_papers],
+        "papers": list(IN_THE_PAPERS),
     }
     chosen = set(analyses) - set(ANALYSES)
     for choice in as_names(sections) or [""]:  # choosing none is refused like any unknown name

@@ -102,7 +102,6 @@ class Analysis:
         title: Its heading.
         run: Computes its result.
         measures: Those for which it takes an equivalence bound.
-        in_papers: Whether it is one of the two papers' analyses, which `sections="papers"` selects.
         headline: Where its findings come among those that open the page, if they are among them.
         runs_last: Whether it only draws on other sections, so that they should show their progress first.
     """
@@ -110,7 +109,6 @@ class Analysis:
     title: str
     run: Callable[[Job], Result]
     measures: tuple[str, ...] = ()
-    in_papers: bool = True
     headline: int | None = None
     runs_last: bool = False
 
@@ -136,6 +134,12 @@ def _fit(job: Job, learner: str, parameter: str) -> Result:
     )
 
 
+# What `sections="papers"` selects.
+IN_THE_PAPERS = (
+    *("performance", "covariates", "cases", "models", "fit", "bayes", "weights", "rolling", "knowledge", "insight"),
+    *("strategies", "strategy_groups", "prediction", "least_squares", "monte_carlo"),
+)
+
 # By the name that selects each, in the order of the page.
 ANALYSES: dict[str, Analysis] = {
     "people": Analysis(
@@ -143,7 +147,6 @@ ANALYSES: dict[str, Analysis] = {
         lambda job: profile_people(
             job.result("performance"), job.result("fit"), job.result("validation"), job.result_if_any("switches")
         ),
-        in_papers=False,
         headline=4,
         runs_last=True,
     ),
@@ -162,7 +165,6 @@ ANALYSES: dict[str, Analysis] = {
         "Reaction times",
         lambda job: reaction_times(job.study, **job.factors, equivalence=job.bounds(RT)),
         measures=(RT,),
-        in_papers=False,
         headline=_COLUMNS_HEADLINE,
     ),
     "covariates": Analysis(
@@ -189,7 +191,6 @@ ANALYSES: dict[str, Analysis] = {
     "pooled": Analysis(
         "Pooled estimates",
         lambda job: fit_hierarchical(job.study, "delta", between=job.between, scaling="individual"),
-        in_papers=False,
     ),
     "weights": Analysis(
         "Cue weights",
@@ -219,7 +220,6 @@ ANALYSES: dict[str, Analysis] = {
         "Switches, if people switch",
         lambda job: find_switches(job.study, **job.session_factors, equivalence=job.bounds("expected_switches")),
         measures=("expected_switches",),
-        in_papers=False,
     ),
     "strategy_groups": Analysis(
         "Strategies and groups",
@@ -247,7 +247,6 @@ ANALYSES: dict[str, Analysis] = {
     "validation": Analysis(
         "Gradual or switching?",
         lambda job: cross_validate(job.study, [*LEARNERS, *job.learners], between=job.between, seed=job.seed),
-        in_papers=False,
         headline=3,
     ),
 }

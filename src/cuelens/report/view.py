@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from html import escape
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import pandas as pd
@@ -106,7 +107,14 @@ class ComparedView(View[ComparedType]):
 def view_of(result: Result) -> View[Any]:
     """The view of a result from `analyses/performance.py` is `VIEW` in `report/views/performance.py`, and so on."""
     file_name = type(result).__module__.rpartition(".")[2]
-    return import_module(f"cuelens.report.views.{file_name}").VIEW(result)
+    module = f"cuelens.report.views.{file_name}"
+    view = getattr(import_module(module), "VIEW", None) if find_spec(module) else None
+    if view is None:
+        raise NotImplementedError(
+            f"{type(result).__name__} has no view. Write a subclass of View in report/views/{file_name}.py, and end "
+            "that file with the line VIEW = (your subclass)."
+        )
+    return view(result)
 
 
 def sessions_to_draw(design: Design, people: list[str] | None) -> tuple[pd.DataFrame, str]:

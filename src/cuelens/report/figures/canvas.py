@@ -156,6 +156,8 @@ def legend(figure: Figure, entries: Mapping[str, Artist | BarContainer], columns
 
 def groups_in(table: pd.DataFrame) -> list[str]:
     """The groups to draw, in alphabetical order, so that each has the same style in every figure."""
+    if "group" not in table:
+        raise KeyError("A figure's table needs the column group. Add it with design.with_groups(table).")
     return sorted(set(table["group"]))[: limits.GROUPS]
 
 
