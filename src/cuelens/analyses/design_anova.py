@@ -10,12 +10,13 @@ from cuelens import limits
 from cuelens.analyses.effect import Effect, Mean, with_holm
 from cuelens.analyses.omissions import left_out, naming
 from cuelens.data.design import Design
+from cuelens.data.factors import Factor
 from cuelens.errors import listing
 from cuelens.stats.anova import Part, Term, WithinFactor, mixed_anova
 from cuelens.stats.inference import untested
 
-_CONFOUNDED = "The order of the conditions does not vary, so this effect cannot be told from practice."
-_MOST_PERIODS = 12  # with more, as when sessions are split by a factor that changes often, order means little
+CONFOUNDED = "The order of the conditions does not vary, so this effect cannot be told from practice."
+MOST_PERIODS = 12  # with more, as when sessions are split by a factor that changes often, order means little
 
 
 def design_anova(
@@ -54,7 +55,7 @@ def design_anova(
     within = [*(WithinFactor(factor.name, factor.levels) for factor in conditions), *factors]
     values = design.by_condition(values) if conditions else design.by_person(values)
     periods = None
-    if design.within_named and conditions and design.period.max() < _MOST_PERIODS:
+    if design.within_named and conditions and design.period.max() < MOST_PERIODS:
         periods = design.by_condition(np.eye(design.period.max() + 1)[design.period])
 
     notes = []
@@ -79,10 +80,8 @@ def design_anova(
     notes.append(naming(design, alone, "Left out of the ANOVA, as single cases"))
     if design.lacks_conditions.any():
         notes.append(f"Only the people who had {design.conditions.name} are in this test.")
-    between = {factor.name: factor for factor in design.between}
-    if _has_empty_cell(design, tested):
-        notes.append("Some combination of the between factors has nobody, so their combinations are one factor.")
-        between = {design.grouping.name: design.grouping}
+    between, note = between_factors(design, tested)
+    notes.append(note)
 
     terms = mixed_anova(
         values[tested],
@@ -114,9 +113,9 @@ def design_anova(
             within_factors=frozenset(part.factor for part in parts) - set(between),
             adjusted=design.adjust,
             allows_for_period=crossed and design.order_varies and not term.confounded,
-            means=() if cells is None or not parts else _means(cells, parts),
+            means=() if cells is None or not parts else term_means(cells, parts),
         )
-        effects.append(effect.noting(_CONFOUNDED if crossed and term.confounded else "", *notes))
+        effects.append(effect.noting(CONFOUNDED if crossed and term.confounded else "", *notes))
     return _correct_follow_ups(effects, terms)
 
 
@@ -130,9 +129,13 @@ def single_cases(design: Design, people: np.ndarray) -> np.ndarray:
     return alone
 
 
-def _has_empty_cell(design: Design, people: np.ndarray) -> bool:
+def between_factors(design: Design, people: np.ndarray) -> tuple[dict[str, Factor], str]:
+    """The between factors by name, for a model of `people`; and a note if they cannot be crossed."""
     n_combinations = np.prod([len(set(factor.codes[people])) for factor in design.between])
-    return bool(len(set(design.grouping.codes[people])) < n_combinations)
+    if len(set(design.grouping.codes[people])) < n_combinations:
+        note = "Some combination of the between factors has nobody, so their combinations are one factor."
+        return {design.grouping.name: design.grouping}, note
+    return {factor.name: factor for factor in design.between}, ""
 
 
 def _two_levels(levels: Sequence[str], part: Part) -> tuple[str, str] | None:
@@ -150,7 +153,7 @@ def _long_table(values: np.ndarray, between: dict[str, np.ndarray], within: Sequ
     return pd.Series(values.ravel(), pd.MultiIndex.from_frame(pd.DataFrame(index)))
 
 
-def _means(cells: pd.Series, parts: Sequence[Part]) -> tuple[Mean, ...]:
+def term_means(cells: pd.Series, parts: Sequence[Part]) -> tuple[Mean, ...]:
     """The plain means over people at the levels that a term compares."""
     names = [part.factor for part in parts]
     people = cells.groupby(["participant", *names], sort=False).mean()

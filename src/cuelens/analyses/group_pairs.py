@@ -1,5 +1,6 @@
 """Comparing two sets of people on one value each: two groups, or a condition with the people who lack it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -64,7 +65,18 @@ def equivalence(difference: Effect, of_means: Inference, bound: float) -> Effect
     return replace(difference, label=f"{difference.label}, equivalence", kind=Kind.EQUIVALENCE, bound=bound, test=test)
 
 
-def condition_samples(design: Design, values: np.ndarray) -> list[tuple[Sample, Sample, str]]:
+class ConditionPair(NamedTuple):
+    """A group in one condition, beside a group of the people who lack the conditions."""
+
+    name: str
+    sessions: np.ndarray  # whether each session counts for the condition
+    reference_name: str
+    outsiders: np.ndarray  # whether each person is in the other group
+    period_weights: np.ndarray  # for each period, how much the outsiders' session counts; they sum to 1
+    note: str
+
+
+def condition_pairs(design: Design, values: np.ndarray) -> Iterator[ConditionPair]:
     """Each group in each condition, beside each group of the people who lack the conditions.
 
     Practice must be alike on both sides. So those people's sessions are weighted as often as the condition falls in
@@ -72,44 +84,52 @@ def condition_samples(design: Design, values: np.ndarray) -> list[tuple[Sample, 
 
     Args:
         design: The factors.
-        values: A value for each session.
-
-    Returns:
-        The two samples of each comparison, and a note.
+        values: A value for each session, or NaN.
     """
     person = design.study.person_of_session
-    n_periods = design.period.max() + 1
-    by_period = np.full((design.n_people, n_periods), np.nan)
-    by_period[person, design.period] = design.usable(values)
+    by_period = _by_period(design, values)
     lacks = design.lacks_conditions
     without = f"no {design.conditions.name}"
-
-    pairs = []
     for reference in dict.fromkeys(design.group_of_person[lacks]):
         outsiders = lacks & (design.group_of_person == reference)
         shares = np.isfinite(by_period[outsiders]).mean(axis=0)
-        their_periods = np.flatnonzero((shares >= 0.5) | (shares == shares.max()))
+        is_theirs = (shares >= 0.5) | (shares == shares.max())
         mixed_group = (~lacks & (design.group_of_person == reference)).any()
         reference_name = _name(design, reference, without) if mixed_group else reference
         for group in dict.fromkeys(design.group_of_person[~lacks]):
             in_group = (design.group_of_person == group)[person] & (design.conditions.codes != LACKING)
             for code in np.unique(design.conditions.codes[in_group]):
                 sessions = in_group & (design.conditions.codes == code)
-                alike = sessions & np.isin(design.period, their_periods)
+                alike = sessions & is_theirs[design.period]
                 if alike.any():
-                    weights = np.bincount(design.period[alike], minlength=n_periods)[their_periods]
-                    note = "" if (alike == sessions).all() else _only_periods(their_periods, reference)
+                    weights = np.bincount(design.period[alike], minlength=len(is_theirs))
+                    note = "" if (alike == sessions).all() else _only_periods(np.flatnonzero(is_theirs), reference)
                     sessions = alike
                 else:
-                    weights = np.ones(len(their_periods), int)
+                    weights = is_theirs.astype(int)
                     note = "This condition always came in a later session than these had, so practice is mixed in."
-                used = weights > 0
-                reference_values = by_period[:, their_periods[used]] @ (weights[used] / weights.sum())
-                condition_values = design.by_person(np.where(sessions, values, np.nan))
                 name = _name(design, group, design.conditions.levels[code])
-                condition = Sample.of(name, design, condition_values, ~lacks)
-                pairs.append((condition, Sample.of(reference_name, design, reference_values, outsiders), note))
-    return pairs
+                yield ConditionPair(name, sessions, reference_name, outsiders, weights / weights.sum(), note)
+
+
+def condition_samples(design: Design, values: np.ndarray) -> list[tuple[Sample, Sample, str]]:
+    """The two samples of each of `condition_pairs`, and its note, from a value for each session."""
+    by_period = _by_period(design, values)
+    samples = []
+    for pair in condition_pairs(design, values):
+        used = pair.period_weights > 0
+        reference_values = by_period[:, used] @ pair.period_weights[used]
+        condition_values = design.by_person(np.where(pair.sessions, values, np.nan))
+        condition = Sample.of(pair.name, design, condition_values, ~design.lacks_conditions)
+        samples.append((condition, Sample.of(pair.reference_name, design, reference_values, pair.outsiders), pair.note))
+    return samples
+
+
+def _by_period(design: Design, values: np.ndarray) -> np.ndarray:
+    """People × periods: the usable values, or NaN."""
+    by_period = np.full((design.n_people, design.period.max() + 1), np.nan)
+    by_period[design.study.person_of_session, design.period] = design.usable(values)
+    return by_period
 
 
 def _name(design: Design, group: str, condition: str) -> str:

@@ -95,13 +95,17 @@ class Wording:
             return f"Within your bound of ±{effect.bound:g}, {pair} {verdict}, {apa(effect.test)}."
         what = self._descriptions.get(effect.measure, effect.measure)
         if effect.term.split(":")[-1] == TIME:
-            claim = _change_in_words(effect, what)
+            claim = self.change_in_words(effect, what)
         elif effect.contrast:
             claim = _difference_in_words(effect, what)
         else:
             claim = _term_in_words(effect, what)
         text = f"{self._conditions(effect)}{claim}{_estimate_in_words(effect)}; {apa(effect.test)}."
         return text[0].upper() + text[1:]
+
+    def change_in_words(self, effect: Effect, what: str) -> str:
+        """What an effect of time shows about the measure called `what`. By default, time is counted in blocks."""
+        return _change_in_words(effect, what)
 
     def _with_equivalence(self, effect: Effect) -> str:
         sentences = [self.sentence(effect)]

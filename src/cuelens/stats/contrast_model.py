@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_ALIASED = 1e-8  # the length below which a nuisance term adds nothing to the terms before it
+ALIASED = 1e-8  # the length below which a nuisance term adds nothing to the terms before it
 
 
 class Hypothesis(NamedTuple):
@@ -48,7 +48,7 @@ class ContrastModel:
         projection = self._unscaled_covariance @ model.T
         nuisance_slopes = projection @ nuisance  # terms × columns × contrasts
         unexplained = (nuisance - model @ nuisance_slopes).reshape(len(nuisance), scores.size)
-        kept = _independent_rows(unexplained)
+        kept = independent_rows(unexplained)
         self._nuisance_slopes = nuisance_slopes[kept]
         self._nuisance_covariance = np.linalg.inv(unexplained[kept] @ unexplained[kept].T)
         nuisance_projection = self._nuisance_covariance @ unexplained[kept]
@@ -72,18 +72,18 @@ class ContrastModel:
         covariance = np.kron(weights @ self._unscaled_covariance @ weights.T, np.eye(self._n_contrasts))
         borrowed = (weights @ self._nuisance_slopes).reshape(len(self._nuisance_slopes), len(values))
         covariance += borrowed.T @ self._nuisance_covariance @ borrowed
-        confounded = any(np.abs(weights @ bias).max() > _ALIASED for bias in self._biases)
+        confounded = any(np.abs(weights @ bias).max() > ALIASED for bias in self._biases)
         return Hypothesis(values, covariance, confounded)
 
 
-def _independent_rows(rows: np.ndarray) -> np.ndarray:
+def independent_rows(rows: np.ndarray) -> np.ndarray:
     """Whether each row adds a direction to those before it, by Gram and Schmidt."""
     basis = np.empty((0, rows.shape[1]))
     independent = np.zeros(len(rows), bool)
     for index, row in enumerate(rows):
         remainder = row - (basis @ row) @ basis
         length = np.linalg.norm(remainder)
-        if length > _ALIASED:
+        if length > ALIASED:
             independent[index] = True
             basis = np.vstack([basis, remainder / length])
     return independent
