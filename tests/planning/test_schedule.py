@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from planning.designs import TESTED, task_with
 from support import CARDS
 
 import cuelens as cl
@@ -41,3 +42,42 @@ def test_the_command_writes_a_conditions_file(run):
     assert run("schedule", "--seed", 5, "--out", "schedule.csv")[0] == 0
     pd.testing.assert_frame_equal(pd.read_csv("schedule.csv"), cl.schedule(seed=5))
     assert list(pd.read_csv("schedule.csv")) == ["trial", *CARDS, "outcome"]
+
+
+def test_each_phase_has_exact_counts_and_a_test_has_no_outcomes():
+    phases = [{"name": "a"}, {"name": "b", "reverse": True}, {"name": "test", "mode": "test"}]
+    task = task_with(*(phase | {"trials": 200} for phase in phases))
+    table = cl.schedule(task, participants=10, outcomes="exact", repeats=False)
+    assert table["outcome"].isna().equals(table["phase"] == "test")
+    assert table[CARDS].diff()[table["trial"] > 1].any(axis=1).all()
+    for phase, expected in [("a", WEATHER.probabilities), ("b", 1 - WEATHER.probabilities)]:
+        rain = table.assign(rain=table["outcome"] == "rain")[table["phase"] == phase].groupby(CARDS)["rain"]
+        assert list(rain.size()) == list(10 * WEATHER.frequencies)
+        assert rain.mean().to_numpy() == pytest.approx(expected)
+
+
+def test_groups_orders_and_roles_are_crossed_and_do_not_depend_on_who_follows():
+    design = {"groups": ["a", "b"], "within": "med", "conditions": ["off", "on"], "counterbalance": True, "trials": 5}
+    table = cl.schedule(participants=8, **design)
+    first = table.query("session == 1 and trial == 1")
+    assert list(first["group"]) == ["a", "b"] * 8
+    assert list(first.groupby(["group", "med", "roles"]).size()) == [1] * 16
+    assert (table.groupby("participant")[["med", "roles"]].nunique() == [2, 1]).all(axis=None)
+    fewer = cl.schedule(participants=5, **design)
+    pd.testing.assert_frame_equal(fewer, table[: len(fewer)])
+
+
+def test_a_list_says_who_only_observes_and_reads_back():
+    table = cl.schedule(TESTED, participants=2, groups={"feedback": {}, "paired": {"mode": "observe"}})
+    modes = table.groupby(["group", "phase"])["mode"].agg(set)
+    assert list(modes) == [{"feedback"}, {"test"}, {"observe"}, {"test"}]
+    study = cl.read(table.assign(response=np.where(table["mode"] == "observe", None, "sun")), task=TESTED)
+    assert list(study.phases) == ["learning", "test"] and not study.arrays.missed.any()
+
+
+def test_a_folder_gets_a_file_for_each_session(run, tmp_path):
+    options = ["--group", "patient", "--group", "control", "--condition", "patient:off", "--condition", "patient:on"]
+    assert run("schedule", *options, "--within", "med", "--participants", "2,1", "--out", "lists")[0] == 0
+    lists = {path.stem: pd.read_csv(path, na_filter=False)["med"][0] for path in sorted((tmp_path / "lists").iterdir())}
+    assert list(lists) == [f"schedule_{person}_session{session}" for person in "123" for session in "12"]
+    assert list(lists.values()) == ["off", "on", "", "", "on", "off"]

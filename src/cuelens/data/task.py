@@ -151,6 +151,11 @@ class Task:
         rows[pattern_codes(self.patterns)] = np.arange(len(self.patterns))
         return rows[codes]
 
+    def deck_of(self, phase: Phase) -> "Task":
+        """The deck that one phase is dealt from, with that phase's frequencies and probabilities."""
+        frequencies = self.frequencies if phase.frequencies is None else phase.frequencies
+        return replace(self.as_in(phase.name), frequencies=frequencies)
+
     def deal(self, sessions: int, trials: int, rng: np.random.Generator) -> np.ndarray:
         """Sessions × trials rows of `patterns`: the deck shuffled for each session, and again whenever it runs out."""
         deck = np.repeat(np.arange(len(self.patterns)), self.frequencies)

@@ -9,14 +9,14 @@ import numpy as np
 
 from cuelens.data.arrays import TrialArrays
 from cuelens.data.task import Task
-from cuelens.errors import InputError, check_choice, check_count
+from cuelens.errors import check_choice, check_count
 from cuelens.inference.engine import Engine
-from cuelens.inference.simulate_trials import follow, switching_path
+from cuelens.inference.simulate_trials import follow, last_restarts, switching_path
 from cuelens.models.catalogue import LEARNERS, find_learner
 from cuelens.models.learner import Learner, Parameter
 from cuelens.models.strategies import CONSISTENCY, RANDOM, Strategies, derive_strategies
 from cuelens.models.switching import SWITCHING
-from cuelens.planning.traits import Spread, Trait, Traits, check_trait, draw_values
+from cuelens.planning.traits import Spread, Trait, Traits, check_trait, draw_values, mean_and_sd
 
 Model = str | Learner | Mapping[int, str]  # a learner, a strategy's name, or a script
 
@@ -86,12 +86,10 @@ class Agent:
         Returns:
             Every parameter's trait. One that neither mapping names has its typical value.
         """
-        if not isinstance(spreads, Mapping):
-            raise InputError(f'Describe a group by its parameters, as in {{"rate": (0.2, 0.1)}}, not as {spreads!r}.')
         traits = {name: Trait(float(parameter.centre)) for name, parameter in self.parameters.items()}
         for name, spread in {**(defaults or {}), **spreads}.items():
             check_choice(f"parameter of {self.name}", name, self.parameters)
-            mean, sd = spread if isinstance(spread, tuple | list) and len(spread) == 2 else (spread, 0)
+            mean, sd = mean_and_sd(spread)
             traits[name] = check_trait(name, self.parameters[name], self.learner.check_value(name, mean), sd)
         return traits
 
@@ -119,9 +117,10 @@ class Agent:
         return Behaviour(follow(arrays, self.strategies, strategy, consistency, rng), strategy)
 
     def _scripted_strategies(self, script: dict[int, str], arrays: TrialArrays) -> np.ndarray:
-        """The strategy of each trial: the last in the script to have begun."""
+        """The strategy of each trial: the last in the script to have begun. It goes on where learning carries over."""
         strategies = np.array([self.strategies.names.index(name) for name in script.values()])
-        step = np.searchsorted(list(script), arrays.trial, "right") - 1
+        earlier_trials = arrays.offsets[:-1] - arrays.offsets[last_restarts(arrays)]
+        step = np.searchsorted(list(script), arrays.trial + earlier_trials.repeat(arrays.lengths), "right") - 1
         return strategies[step]
 
     def _random_strategies(

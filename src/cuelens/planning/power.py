@@ -106,7 +106,7 @@ def power(
     alpha = check_number("alpha", alpha, 1e-6, 0.5)
     check_number("target", target, 0.01, 0.999)
 
-    size_pairs = [group_sizes(size, groups, fewest=2) for size in as_names(sizes)]
+    size_pairs = [group_sizes(size, len(groups), fewest=2) for size in as_names(sizes)]
     lengths = [session_length(agent.task, length) for length in as_names(trials)]
     plans = [
         _Plan(agent, traits, dict(zip(groups, pair)), length, fitted, alpha)

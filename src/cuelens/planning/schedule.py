@@ -1,17 +1,23 @@
 """Trial lists with exact pattern frequencies."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cuelens import limits
-from cuelens.data.task import Task
+from cuelens.data.arrays import MISSING
+from cuelens.data.factors import Columns
+from cuelens.data.task import TEST, Task
 from cuelens.errors import InputError, check_choice, check_count, check_seed
 from cuelens.io.task_file import load_task
 from cuelens.io.text_tables import csv_bytes
 from cuelens.io.writing import write_new
-from cuelens.planning.sizes import session_length
+from cuelens.planning.protocol import Described, Orders, Protocol, allocate, latin_row
+from cuelens.planning.sizes import group_sizes, session_lengths
 
 OUTCOMES = ("sampled", "exact")
 ORDERS = ("individual", "shared")
@@ -21,7 +27,13 @@ _MOST_PARTICIPANTS = 10_000  # each may get a file of their own
 def schedule(
     task: Task | str | Path = "weather",
     *,
-    participants: int = 1,
+    participants: int | Sequence[int] = 1,
+    groups: Described | None = None,
+    between: Columns = None,
+    conditions: Described | None = None,
+    within: Columns = None,
+    orders: Orders | None = None,
+    sessions: int | None = None,
     trials: int | None = None,
     outcomes: str = "sampled",
     order: str = "individual",
@@ -32,39 +44,62 @@ def schedule(
     """Make trial lists for a program that runs the task. A person's list does not depend on how many follow.
 
     Args:
-        task: A preset's name, a task file or a task.
-        participants: How many lists to make.
-        trials: The length of each. By default, one pass through the deck.
+        task: A preset's name, a task file or a task. Each phase is dealt on its own.
+        participants: The number of people in every group, or in each.
+        groups: Their names, or their settings as in `simulate`. Successive people join each group in turn.
+        between: The columns that the groups' names fill, as in `simulate`.
+        conditions: Their names, or their settings as in `simulate`. Each takes a session.
+        within: The columns that the conditions' names fill.
+        orders: The share of each order of the conditions. By default they are balanced in each group.
+        sessions: How many each person has. By default, as many as the conditions or the task's phases need.
+        trials: The length of a session. By default, that of its phases, or one pass through the deck.
         outcomes: "sampled" from each pattern's probability, or "exact" for the deck's own counts.
-        order: "individual" to shuffle for each person, or "shared" for one order for all.
+        order: "individual" to shuffle the trials for each person, or "shared" for one order for all.
         repeats: Whether a pattern may follow itself.
-        counterbalance: Whether the cards take turns, from person to person, in each of the task's roles.
+        counterbalance: Whether the cards take turns in each of the task's roles, among the people of one group
+            and one order of conditions.
         seed: The same seed gives the same lists.
 
     Returns:
-        `trial`, `card1` and so on, and `outcome`; with several participants, `participant` too. With
-        `counterbalance`, `roles` lists the role of card 1, card 2 and so on.
+        `trial`, `card1` and so on, and `outcome`, which is empty in a test. Where they apply, also `participant`,
+        `session`, `phase`, `mode` and the factors. With `counterbalance`, `roles` lists the role of card 1, card 2
+        and so on.
     """
     task = load_task(task)
     check_choice("kind of outcomes", outcomes, OUTCOMES)
     check_choice("order", order, ORDERS)
-    length = session_length(task, trials)
-    check_count("participants", participants, 1, min(_MOST_PARTICIPANTS, limits.STUDY_TRIALS // length))
+    protocol = Protocol.of(task, groups, between, conditions, within, orders, sessions)
+    for cell in protocol.cells:
+        for name in cell.settings:
+            raise InputError(f"A trial list has no use for {name}. Leave it out of the groups and conditions.")
+    lengths = session_lengths(task, trials, protocol.n_periods)
+    sizes = group_sizes(participants, len(protocol.groups))
+    check_count("participants", sum(sizes), 1, min(_MOST_PARTICIPANTS, limits.STUDY_TRIALS // int(lengths.sum())))
     seed = check_seed(seed)
-    digits = len(str(participants))
+    labels = _cell_labels(protocol, with_groups=groups is not None)
+    observing = "observe" in {*(phase.mode for phase in task.phases), *(cell.mode for cell in protocol.cells)}
 
     tables = []
-    for person in range(participants):
-        rng = np.random.default_rng([seed, person if order == "individual" else 0])
-        pattern, outcome = deal_trials(task, length, exact=outcomes == "exact", repeats=repeats, rng=rng)
-        roles = latin_row(person if counterbalance else 0, len(task.cards))
-        table = _trial_list(task, task.patterns[pattern][:, roles], outcome)
-        if participants > 1:
-            table.insert(0, "participant", f"{person + 1:0{digits}}")
-        if counterbalance:
-            table["roles"] = " ".join(str(role + 1) for role in roles)
-        tables.append(table)
-    return pd.concat(tables, ignore_index=True)
+    for number, person in enumerate(_enrol(protocol, sizes)):
+        rng = np.random.default_rng([seed, number if order == "individual" else 0])
+        roles = latin_row(person.turn if counterbalance else 0, len(task.cards))
+        for period, cell in enumerate(person.cells):
+            phase, pattern, outcome = _deal_phases(task, period, lengths[period], outcomes == "exact", repeats, rng)
+            table = _trial_list(task, task.patterns[pattern][:, roles], outcome)
+            if protocol.n_periods > 1:
+                table.insert(0, "session", period + 1)
+            if sum(sizes) > 1:
+                table.insert(0, "participant", f"{number + 1:0{len(str(sum(sizes)))}}")
+            if task.has_phases:
+                table["phase"] = np.array([each.name for each in task.phases])[phase]
+            if observing:
+                table["mode"] = _phase_modes(task, protocol.cells[cell].mode)[phase]
+            for column, level in labels[cell].items():
+                table[column] = level
+            if counterbalance:
+                table["roles"] = " ".join(str(role + 1) for role in roles)
+            tables.append(table)
+    return pd.concat(tables, ignore_index=True).infer_objects()
 
 
 def write_schedule(table: pd.DataFrame, out: Path) -> list[Path]:
@@ -72,7 +107,7 @@ def write_schedule(table: pd.DataFrame, out: Path) -> list[Path]:
 
     Args:
         table: The trial lists.
-        out: A CSV file for them all, or a folder for a file for each person.
+        out: A CSV file for them all, or a folder for a file for each session of each person.
 
     Returns:
         The files written.
@@ -81,15 +116,15 @@ def write_schedule(table: pd.DataFrame, out: Path) -> list[Path]:
         return write_new({out: csv_bytes(table)})
     if "participant" not in table:
         table = table.assign(participant="1")
-    files = {
-        out / f"schedule_{participant}.csv": csv_bytes(rows.drop(columns="participant"))  # PsychoPy adds its own
-        for participant, rows in table.groupby("participant")
-    }
-    return write_new(files)
+    names = table["participant"]
+    if "session" in table:
+        names = names + "_session" + table["session"].astype(str)
+    lists = table.drop(columns="participant")  # PsychoPy adds its own
+    return write_new({out / f"schedule_{name}.csv": csv_bytes(rows) for name, rows in lists.groupby(names)})
 
 
 def deal_trials(
-    task: Task, trials: int, exact: bool, repeats: bool, rng: np.random.Generator
+    task: Task, trials: int, exact: bool, repeats: bool, rng: np.random.Generator, previous: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Deal one session, with each pattern as near to its share of the deck as whole trials allow.
 
@@ -99,6 +134,7 @@ def deal_trials(
         exact: Whether each pattern has its expected number of each outcome. Otherwise they are sampled.
         repeats: Whether a pattern may follow itself.
         rng: The source of randomness.
+        previous: The pattern of the trial before these, if there is one.
 
     Returns:
         Each trial's row of `task.patterns`, and its outcome as 0 or 1.
@@ -107,25 +143,65 @@ def deal_trials(
     if repeats:
         pattern = rng.permutation(np.repeat(np.arange(len(counts)), counts))
     else:
-        pattern = _shuffle_without_repeats(counts, rng)
+        pattern = _shuffle_without_repeats(counts, rng, previous)
     if exact:
         return pattern, _exact_outcomes(task, pattern, rng)
     return pattern, (rng.random(trials) < task.probabilities[pattern]).astype(int)
 
 
-def latin_row(person: int, cards: int) -> np.ndarray:
-    """A row of Williams' Latin square: in `cards` people, each card takes each place once. Row 0 is in order."""
-    places = np.arange(cards)
-    zigzag = np.where(places % 2, (places + 1) // 2, -(places // 2)) % cards  # 0, 1, -1, 2, -2, …
-    relabelled = np.argsort(zigzag)  # so that the first row reads 0, 1, 2, …
-    return relabelled[(zigzag + person) % cards]
+class _Person(NamedTuple):
+    cells: np.ndarray  # for each of their sessions, a place in `Protocol.cells`
+    turn: int  # how many people before them had the same group and order
+
+
+def _enrol(protocol: Protocol, sizes: list[int]) -> Iterator[_Person]:
+    """People join each group in turn, until it is full."""
+    orders = [allocate(group.shares, size) for group, size in zip(protocol.groups, sizes)]
+    enrolled: Counter[tuple[str, int]] = Counter()
+    for member in range(max(sizes)):
+        for group, order in zip(protocol.groups, orders):
+            if member < len(order):
+                yield _Person(group.orders[order[member]], enrolled[group.name, order[member]])
+                enrolled[group.name, order[member]] += 1
+
+
+def _cell_labels(protocol: Protocol, with_groups: bool) -> list[dict[str, str]]:
+    """Each cell's level of each factor, by its column."""
+    groups = protocol.group_table().to_dict("index")
+    conditions = protocol.condition_table().to_dict("index")
+    return [
+        (groups[cell.group] if with_groups else {}) | conditions.get(index, {})
+        for index, cell in enumerate(protocol.cells)
+    ]
+
+
+def _phase_modes(task: Task, mode: str | None) -> np.ndarray:
+    """The mode of each phase, for people who learn in this mode."""
+    return np.array([phase.mode if phase.mode == TEST else mode or phase.mode for phase in task.phases])
+
+
+def _deal_phases(
+    task: Task, period: int, trials: int, exact: bool, repeats: bool, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each trial's place in `task.phases`, its pattern, and its outcome, which is `MISSING` in a test."""
+    phase_of_row = task.phase_of_trial(np.arange(1, trials + 1), period)
+    pattern, outcome = np.empty((2, trials), int)
+    previous = None
+    for index in task.phases_in(period):
+        phase = task.phases[index]
+        rows = np.flatnonzero(phase_of_row == index)
+        pattern[rows], outcome[rows] = deal_trials(task.deck_of(phase), len(rows), exact, repeats, rng, previous)
+        if phase.mode == TEST:
+            outcome[rows] = MISSING
+        previous = pattern[rows[-1]]
+    return phase_of_row, pattern, outcome
 
 
 def _trial_list(task: Task, cards: np.ndarray, outcome: np.ndarray) -> pd.DataFrame:
-    """One person's table, from trials × cards and each trial's outcome as 0 or 1."""
+    """One person's table, from trials × cards and each trial's outcome as 0, 1 or `MISSING`."""
     table = pd.DataFrame(cards.astype(np.int64), columns=task.card_columns)
     table.insert(0, "trial", np.arange(1, len(table) + 1))
-    table["outcome"] = np.array(task.outcomes)[outcome]
+    table["outcome"] = pd.Series(task.outcomes).array.take(outcome, allow_fill=True)
     return table
 
 
@@ -149,10 +225,10 @@ def _exact_outcomes(task: Task, pattern: np.ndarray, rng: np.random.Generator) -
     return outcome
 
 
-def _shuffle_without_repeats(counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """An order in which each pattern comes `counts` times, and never twice running."""
+def _shuffle_without_repeats(counts: np.ndarray, rng: np.random.Generator, previous: int | None) -> np.ndarray:
+    """An order in which each pattern comes `counts` times and never twice running, after the pattern `previous`."""
     n_trials = counts.sum()
-    if 2 * counts.max() > n_trials + 1:
+    if 2 * counts.max() > n_trials + (counts.argmax() != previous):
         raise InputError("One pattern makes up over half of the trials, so it must follow itself. Allow repeats.")
     remaining = counts.copy()
     order = np.empty(n_trials, int)
@@ -161,10 +237,11 @@ def _shuffle_without_repeats(counts: np.ndarray, rng: np.random.Generator) -> np
             order[trial] = remaining.argmax()  # it needs every other trial from here on
         else:
             allowed = remaining.copy()
-            if trial > 0:
-                allowed[order[trial - 1]] = 0
+            if previous is not None:
+                allowed[previous] = 0
             # Draw one of the allowed trials, so that a pattern's chance is in proportion to what is left of it.
             cumulative = np.cumsum(allowed)
             order[trial] = np.searchsorted(cumulative, rng.integers(cumulative[-1]), "right")
-        remaining[order[trial]] -= 1
+        previous = order[trial]
+        remaining[previous] -= 1
     return order

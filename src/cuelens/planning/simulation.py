@@ -1,6 +1,6 @@
 """A made-up study whose truth is known."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,30 +10,40 @@ from scipy.special import expit
 
 from cuelens import limits
 from cuelens.analyses.weight_paths import weight_paths
+from cuelens.data.factors import Columns
 from cuelens.data.phases import with_phases
 from cuelens.data.study import SIMULATED, Study
 from cuelens.data.task import Task
-from cuelens.data.tidy import ONE_GROUP, trial_columns
+from cuelens.data.tidy import KEYS, trial_columns
 from cuelens.errors import check_count, check_number, check_seed
-from cuelens.inference.simulate_trials import draw_trials
 from cuelens.io.task_file import load_task
 from cuelens.models.associative import FIXED_RATES
 from cuelens.planning.agents import Agent, Behaviour, Model
-from cuelens.planning.sizes import group_sizes, session_length
+from cuelens.planning.cohort import RT, Cohort, Covariates, Practice, Simulated
+from cuelens.planning.protocol import Described, Orders, Protocol, Sessions
+from cuelens.planning.sizes import group_sizes, session_lengths
 from cuelens.planning.traits import Spread
 
 _MOST_MISSED = 0.99  # so that there are responses to analyse
 _RATING_NOISE = 0.15  # an SD on scales from 0 to 1: ratings follow the use of a card, but loosely
+_LOG_RT_SD = 0.3  # from trial to trial: 19 in 20 reaction times lie between 0.55 and 1.8 times the median
 
 
 def simulate(
     model: Model = "delta",
     participants: int | Sequence[int] = 30,
     *,
-    groups: Mapping[str, Mapping[str, Spread]] | None = None,
+    groups: Described | None = None,
+    between: Columns = None,
+    conditions: Described | None = None,
+    within: Columns = None,
+    orders: Orders | None = None,
+    practice: Practice | None = None,
+    retest: float | None = None,
+    covariates: Covariates | None = None,
     task: Task | str | Path = "weather",
     trials: int | None = None,
-    sessions: int = 1,
+    sessions: int | None = None,
     missed: float = 0.0,
     ratings: bool = False,
     seed: int = 0,
@@ -45,14 +55,25 @@ def simulate(
         model: A learner, a strategy, "switching" for people who change strategy at random, or a script of
             strategies by their first trial, such as {1: "singleton", 81: "perfect"}.
         participants: The size of every group, or of each.
-        groups: Each group's own parameters, by the group's name. By default there is one group.
-        task: A preset's name, a task file or a task.
-        trials: The length of a session. By default, one pass through the deck.
-        sessions: How many each person has. They start each afresh, with the same parameters.
+        groups: Each group's own parameters, by the group's name. By default there is one group. A group can also
+            have its own "conditions", "orders", "practice" and "sessions", and a "mode": "observe" or "feedback".
+        between: The columns that the groups' names fill. With ["stress", "load"], a name reads "calm, high".
+        conditions: Each condition's own parameters, or its "mode", by its name. Each takes a session.
+        within: The columns that the conditions' names fill. By default, "condition".
+        orders: The share of each order, as in {"off then on": 3, "on then off": 1}. By default they are balanced.
+        practice: What each further session adds to a parameter's mean, as in {"rate": 0.05}.
+        retest: The correlation of a person's parameter between sessions. By default it is 0.7 with conditions or
+            practice, and otherwise 1.
+        covariates: Each one's correlation with the parameters that it drives, as in {"age": {"rate": -0.5}}. Its
+            mean and SD are given as a parameter's are.
+        task: A preset's name, a task file or a task. Its phases and its `carry_over` are followed.
+        trials: The length of a session. By default, that of its phases, or one pass through the deck.
+        sessions: How many each person has. By default, as many as the conditions or the task's phases need.
         missed: The probability that a trial has no response.
         ratings: Whether people rate the cards after each block.
         seed: The same seed gives the same study.
-        **parameters: For all groups, each a number or (mean, SD). Any other has its typical value.
+        **parameters: For all groups, each a number or (mean, SD). Any other has its typical value. `rt`, a
+            person's median in milliseconds, adds reaction times.
 
     Returns:
         A study whose `truth` holds what generated each session.
@@ -60,73 +81,69 @@ def simulate(
     task = load_task(task)
     rng = np.random.default_rng(check_seed(seed))
     agent = Agent.of(model, task)
-    if groups is None:
-        groups = {ONE_GROUP: {}}
-    sizes = group_sizes(participants, groups)
-    length = session_length(task, trials)
-    n_sessions = sum(sizes) * check_count("sessions", sessions)
-    check_count("The number of trials in the study", n_sessions * length, 1, limits.STUDY_TRIALS)
-    group_traits = [agent.traits(spreads, parameters) for spreads in groups.values()]
+    protocol = Protocol.of(task, groups, between, conditions, within, orders, sessions)
+    sizes = group_sizes(participants, len(protocol.groups))
+    lengths = session_lengths(task, trials, protocol.n_periods)
+    check_count("The number of trials in the study", protocol.count_trials(sizes, lengths), 1, limits.STUDY_TRIALS)
+    cohort = Cohort.of(agent, protocol, parameters, practice, covariates, retest)
     missed = check_number("missed", missed, 0, _MOST_MISSED)
 
-    person_values = np.vstack([agent.draw(traits, size, rng) for traits, size in zip(group_traits, sizes)])
-    values = person_values.repeat(sessions, axis=0)
-    behaviour = agent.act(draw_trials(task, n_sessions, length, rng, missed), values, rng)
-
-    people = _participant_table(list(groups), sizes)
-    session_table = _session_table(people, sessions)
-    phased = with_phases(task, _trial_table(agent, session_table, behaviour), behaviour.arrays)
-    study = Study(
-        task,
-        phased.trials,
-        people,
-        account=(SIMULATED,),
-        truth=_truth_table(agent, session_table, values, behaviour),
-        _arrays=phased.arrays,
-    )
+    planned = protocol.sessions(sizes)
+    study = as_study(cohort, planned, cohort.simulate(planned, lengths, rng, missed))
+    if cohort.has_reaction_times:
+        study = replace(study, trials=_with_reaction_times(study, rng), _arrays=study.arrays)
     if ratings:
-        return replace(study, ratings=_rate_cards(study, rng), _arrays=study.arrays)
+        study = replace(study, ratings=_rate_cards(study, rng), _arrays=study.arrays)
     return study
 
 
-def _participant_table(groups: list[str], sizes: list[int]) -> pd.DataFrame:
-    """participant and group. The ids are padded with zeros, so that they sort in order."""
-    n_people = sum(sizes)
-    digits = len(str(n_people))
-    ids = [f"sim{number:0{digits}}" for number in range(1, n_people + 1)]
-    group_names = pd.Series([str(group) for group in groups])
-    return pd.DataFrame({"participant": ids, "group": group_names.array.repeat(sizes)})
+def as_study(cohort: Cohort, sessions: Sessions, simulated: Simulated) -> Study:
+    """Put what `Cohort.simulate` drew for these sessions into tables."""
+    protocol = cohort.protocol
+    people = _participant_table(protocol, sessions).assign(**simulated.covariates)
+    session_table = people[["participant", "group"]].iloc[sessions.person].reset_index(drop=True)
+    session_table.insert(1, "session", sessions.period + 1)
+    session_table = session_table.join(protocol.condition_table().iloc[sessions.cell].reset_index(drop=True))
+    behaviour = simulated.behaviour
+    phased = with_phases(protocol.task, _trial_table(cohort.agent, session_table, behaviour), behaviour.arrays)
+    truth = _truth_table(cohort.agent, session_table, simulated)
+    return Study(protocol.task, phased.trials, people, account=(SIMULATED,), truth=truth, _arrays=phased.arrays)
 
 
-def _session_table(people: pd.DataFrame, sessions_each: int) -> pd.DataFrame:
-    """participant, session and group."""
-    table = people.loc[people.index.repeat(sessions_each)].reset_index(drop=True)
-    table.insert(1, "session", np.tile(np.arange(1, sessions_each + 1), len(people)))
-    return table
+def _participant_table(protocol: Protocol, sessions: Sessions) -> pd.DataFrame:
+    """participant, group and the between factors. The ids are padded with zeros, so that they sort in order."""
+    group = np.array([cell.group for cell in protocol.cells])[sessions.cell[sessions.period == 0]]
+    digits = len(str(len(group)))
+    people = protocol.group_table().iloc[group].reset_index(drop=True)
+    people.insert(0, "participant", [f"sim{number:0{digits}}" for number in range(1, len(group) + 1)])
+    return people
 
 
 def _trial_table(agent: Agent, sessions: pd.DataFrame, behaviour: Behaviour) -> pd.DataFrame:
     """The tidy trials, with the true strategy of each where there is one."""
-    lengths = behaviour.arrays.lengths
-    columns = {
-        "participant": sessions["participant"].array.repeat(lengths),
-        "session": sessions["session"].array.repeat(lengths),
-        **trial_columns(agent.task, behaviour.arrays),
-        "group": sessions["group"].array.repeat(lengths),
-    }
+    repeated = {name: column.array.repeat(behaviour.arrays.lengths) for name, column in sessions.items()}
+    columns = {key: repeated[key] for key in KEYS} | trial_columns(agent.task, behaviour.arrays) | repeated
     if behaviour.strategy is not None:
         columns["true_strategy"] = pd.Series(agent.strategies.names).array.take(behaviour.strategy)
     return pd.DataFrame(columns, copy=False)
 
 
-def _truth_table(agent: Agent, sessions: pd.DataFrame, values: np.ndarray, behaviour: Behaviour) -> pd.DataFrame:
-    """Each session's model and parameters and, for a follower of strategies, how often they switched."""
-    truth = sessions.assign(model=agent.name, **dict(zip(agent.parameters, values.T)))
-    if behaviour.strategy is not None:
-        arrays = behaviour.arrays
-        changed = np.diff(behaviour.strategy, prepend=0) != 0
+def _truth_table(agent: Agent, sessions: pd.DataFrame, simulated: Simulated) -> pd.DataFrame:
+    """Each session's model and parameters and, for a follower of strategies, how often they switched within it."""
+    truth = sessions.assign(model=agent.name, **simulated.values)
+    arrays, strategy = simulated.behaviour
+    if strategy is not None:
+        changed = np.diff(strategy, prepend=0) != 0
         truth["switches"] = arrays.sum_by_session(changed & (arrays.trial > 1))
     return truth
+
+
+def _with_reaction_times(study: Study, rng: np.random.Generator) -> pd.DataFrame:
+    """The trials with `rt`: lognormal around each session's true median, and empty where there is no response."""
+    assert study.truth is not None
+    medians = study.truth[RT].to_numpy()[study.arrays.session_of_row]
+    times = rng.lognormal(np.log(medians), _LOG_RT_SD).round()
+    return study.trials.assign(rt=np.where(study.arrays.answered, times, np.nan))
 
 
 def _rate_cards(study: Study, rng: np.random.Generator) -> pd.DataFrame:

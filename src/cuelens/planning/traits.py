@@ -1,9 +1,10 @@
 """How a parameter is spread over simulated people: a beta distribution between its bounds."""
 
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from cuelens.errors import InputError, check_number
 from cuelens.models.learner import Parameter
@@ -24,6 +25,13 @@ class Trait(NamedTuple):
 
 
 Traits = dict[str, Trait]  # by the parameter's name, in the model's order
+
+
+def mean_and_sd(spread: Spread) -> tuple[Any, Any]:
+    """The two parts of what a user gave, still unchecked."""
+    if isinstance(spread, tuple | list) and len(spread) == 2:
+        return spread[0], spread[1]
+    return spread, 0
 
 
 def check_trait(name: str, parameter: Parameter, mean: float, sd: object) -> Trait:
@@ -55,6 +63,14 @@ def draw_values(trait: Trait, parameter: Parameter, n_people: int, rng: np.rando
         return np.full(n_people, trait.mean)
     a, b = _beta_shapes(trait, parameter)
     return parameter.low + (parameter.high - parameter.low) * rng.beta(a, b, n_people)
+
+
+def values_at(trait: Trait, parameter: Parameter, normal_scores: np.ndarray) -> np.ndarray:
+    """The values that stand as high in the trait's distribution as these scores do in the standard normal one."""
+    if not trait.varies:
+        return np.full(len(normal_scores), trait.mean)
+    a, b = _beta_shapes(trait, parameter)
+    return parameter.low + (parameter.high - parameter.low) * special.betaincinv(a, b, special.ndtr(normal_scores))
 
 
 def _beta_shapes(trait: Trait, parameter: Parameter) -> tuple[float, float]:

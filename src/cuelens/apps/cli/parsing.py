@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from cuelens.errors import InputError
+from cuelens.errors import InputError, check_choice
 
 if TYPE_CHECKING:
     from cuelens.planning.traits import Spread
@@ -57,15 +57,66 @@ def parse_parameters(texts: list[str] | None, function: Callable[..., object]) -
     return parameters
 
 
-def parse_groups(texts: list[str] | None) -> dict[str, dict[str, "Spread"]] | None:
-    """Each group's parameters, from `patients:rate=0.1,0.05` or a bare `controls`. None if there are no groups."""
-    groups: dict[str, dict[str, Spread]] = {}
-    for text in texts or []:
-        group, _, setting = text.partition(":")
-        groups.setdefault(group, {})
-        if setting:
-            groups[group] |= _parse_spreads([setting])
-    return groups or None
+def parse_design(
+    groups: list[str] | None,
+    between: list[str] | None,
+    conditions: list[str] | None,
+    within: list[str] | None,
+    orders: list[str] | None,
+    practice: list[str] | None = None,
+    covariates: list[str] | None = None,
+) -> dict[str, Any]:
+    """The keywords that describe a design to `simulate`, `power` or `schedule`. Those not given are left out.
+
+    Args:
+        groups: As in `patients:rate=0.1,0.05`, `watchers:mode=observe`, or a bare `controls`.
+        between: Columns, each text with one or several.
+        conditions: As in `off:rate=0.1,0.05` or a bare `on`. This and the next two can start with `GROUP:`.
+        within: Columns, each text with one or several.
+        orders: As in `off then on=3`.
+        practice: As in `rate=0.05`.
+        covariates: As in `age:rate=-0.5`, or a bare `age`.
+    """
+    design: dict[str, Any] = {}
+    for option, texts in {"groups": groups, "covariates": covariates}.items():
+        for text in texts or []:
+            name, _, setting = text.partition(":")
+            design.setdefault(option, {}).setdefault(name, {}).update(_parse_setting(setting))
+    for option, texts in {"between": between, "within": within}.items():
+        if texts:
+            design[option] = parse_list(",".join(texts))
+
+    def owner(group: list[str]) -> dict[str, Any]:
+        """The settings of the group that an option names, or else those of the whole design."""
+        if not group:
+            return design
+        check_choice("--group", ":".join(group), design.get("groups", {}))
+        return design["groups"][":".join(group)]
+
+    for text in conditions or []:
+        names = text.split(":")
+        setting = names.pop() if "=" in names[-1] else ""
+        if not names:
+            raise InputError(f"{text!r} must start with the condition's name, as in off:{text}.")
+        *group, name = names
+        owner(group).setdefault("conditions", {}).setdefault(name, {}).update(_parse_setting(setting))
+    for option, texts in {"orders": orders, "practice": practice}.items():
+        for text in texts or []:
+            *group, setting = text.split(":")
+            owner(group).setdefault(option, {}).update(_parse_spreads([setting]))
+    return design
+
+
+def _parse_setting(text: str) -> dict[str, Any]:
+    """A parameter, `mode=observe`, `sessions=1`, or nothing."""
+    if not text:
+        return {}
+    ((name, value),) = parse_pairs([text]).items()
+    if name == "mode":
+        return {name: value.strip()}
+    if name == "sessions":
+        return {name: _parse_numbers(value, int, expected="a whole number", most=1)[0]}
+    return _parse_spreads([text])
 
 
 def _parse_spreads(texts: list[str] | None) -> dict[str, "Spread"]:

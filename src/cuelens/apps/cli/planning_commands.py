@@ -16,19 +16,73 @@ from cuelens.apps.cli.output import (
     tell,
     tell_files,
 )
-from cuelens.apps.cli.parsing import parse_groups, parse_list, parse_parameters, parse_sizes
+from cuelens.apps.cli.parsing import parse_design, parse_list, parse_parameters, parse_sizes
 from cuelens.errors import InputError
+
+_Between = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMNS", help="With stress,load, a --group is named as in calm,high."),
+]
+_Conditions = Annotated[
+    list[str] | None,
+    Option(
+        "--condition",
+        metavar="NAME[:PARAMETER=MEAN[,SD]]",
+        help="A session for each person, as in off:rate=0.1,0.05; or patients:off for one group. Repeat it.",
+    ),
+]
+_Within = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMNS", help="The column that holds the conditions, such as med."),
+]
+_Orders = Annotated[
+    list[str] | None,
+    Option(
+        metavar="ORDER=SHARE",
+        help='As in "off then on=3". Repeat it. By default they are balanced.',
+    ),
+]
+_Sessions = Annotated[
+    int | None,
+    Option(help="Sessions for each person; by default, as the conditions or phases need."),
+]
+_Practice = Annotated[
+    list[str] | None,
+    Option(metavar="PARAMETER=GAIN", help="What each further session adds, as in rate=0.05."),
+]
+_Retest = Annotated[
+    float | None,
+    Option(
+        help="A parameter's correlation between sessions; by default 0.7 with conditions or practice, else 1.",
+    ),
+]
+_Covariates = Annotated[
+    list[str] | None,
+    Option(
+        "--covariate",
+        metavar="NAME[:PARAMETER=R]",
+        help="As in age:rate=-0.5. Give its mean and SD with --group or --set. Repeat it.",
+    ),
+]
+_Sizes = Annotated[str, Option(help="The size of every group, or of each, as in 9,16.")]
 
 
 def simulate(
     model: Annotated[str, Argument(help="A learner, a strategy, or 'switching'.")] = "delta",
     out: options.Out = Path("simulated.csv"),
-    participants: Annotated[str, Option(help="The size of every group, or of each, as in 9,16.")] = "30",
+    participants: _Sizes = "30",
     parameters: options.Parameters = None,
     groups: options.Groups = None,
+    between: _Between = None,
+    conditions: _Conditions = None,
+    within: _Within = None,
+    orders: _Orders = None,
+    sessions: _Sessions = None,
+    practice: _Practice = None,
+    retest: _Retest = None,
+    covariates: _Covariates = None,
     task: options.TaskName = "weather",
     trials: options.Trials = None,
-    sessions: Annotated[int, Option(help="Sessions for each person.")] = 1,
     missed: Annotated[float, Option(help="The share of trials without a response.")] = 0.0,
     ratings: Annotated[bool, Option("--ratings", help="Simulate ratings too.")] = False,
     seed: options.Seed = 0,
@@ -38,7 +92,8 @@ def simulate(
     study = cl.simulate(
         model,
         parse_sizes(participants),
-        groups=parse_groups(groups),
+        **parse_design(groups, between, conditions, within, orders, practice, covariates),
+        retest=retest,
         task=task,
         trials=trials,
         sessions=sessions,
@@ -111,7 +166,7 @@ def power(
     with showing_progress():
         run = partial(
             cl.power,
-            groups=parse_groups(groups),
+            groups=parse_design(groups, None, None, None, None).get("groups"),
             trials=trials or None,
             task=task,
             runs=runs,
@@ -130,7 +185,16 @@ def power(
 def schedule(
     out: Annotated[Path, Option(help="A .csv file, or a folder for a file for each person.")] = Path("schedule.csv"),
     task: options.TaskName = "weather",
-    participants: Annotated[int, Option(help="How many lists to make.")] = 1,
+    participants: _Sizes = "1",
+    groups: Annotated[
+        list[str] | None,
+        Option("--group", metavar="NAME[:mode=observe]", help="People join each group in turn. Repeat it."),
+    ] = None,
+    between: _Between = None,
+    conditions: _Conditions = None,
+    within: _Within = None,
+    orders: _Orders = None,
+    sessions: _Sessions = None,
     trials: options.Trials = None,
     outcomes: Annotated[str, Option(help="sampled, or exact for the deck's own counts.")] = "sampled",
     order: Annotated[str, Option(help="individual, or shared for one order for all.")] = "individual",
@@ -144,7 +208,9 @@ def schedule(
 
     table = cl.schedule(
         task,
-        participants=participants,
+        participants=parse_sizes(participants),
+        **parse_design(groups, between, conditions, within, orders),
+        sessions=sessions,
         trials=trials,
         outcomes=outcomes,
         order=order,

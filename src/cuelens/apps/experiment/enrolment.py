@@ -7,7 +7,7 @@ from cuelens.data.tidy import ONE_GROUP
 from cuelens.errors import InputError, check_count
 from cuelens.io.reading.cells import canonical_id, is_blank
 from cuelens.io.session_tables import SessionRow
-from cuelens.planning.schedule import latin_row
+from cuelens.planning.protocol import latin_row
 
 SECRET_BYTES = 24  # 192 random bits in an address, which nobody can guess
 
