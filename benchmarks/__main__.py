@@ -1,10 +1,17 @@
-"""`python -m benchmarks [peers] [commands] [functions] [accuracy]` prints the tables of docs/benchmarks.md."""
+"""`python -m benchmarks [PART ...]` prints the tables of docs/benchmarks.md."""
 
 import argparse
 
-from benchmarks import accuracy, commands, functions, peers
+from benchmarks import accuracy, commands, functions, mixed_null, mixed_speed, peers
 
-PARTS = {"peers": peers, "commands": commands, "functions": functions, "accuracy": accuracy}
+PARTS = {
+    "peers": peers,
+    "commands": commands,
+    "functions": functions,
+    "accuracy": accuracy,
+    "mixed_speed": mixed_speed,
+    "mixed_null": mixed_null,
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", help="by default, all of them")

@@ -10,6 +10,7 @@ from cuelens.analyses.insight import self_insight as self_insight
 from cuelens.analyses.knowledge import task_knowledge as task_knowledge
 from cuelens.analyses.least_squares import classify_least_squares as classify_least_squares
 from cuelens.analyses.lens import trace_weights as trace_weights
+from cuelens.analyses.mixed_model import mixed_model as mixed_model
 from cuelens.analyses.performance import score as score
 from cuelens.analyses.prediction import predict_responses as predict_responses
 from cuelens.analyses.rolling import rolling_regression as rolling_regression

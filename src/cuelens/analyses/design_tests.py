@@ -101,11 +101,11 @@ class DesignTests:
         for covariate in self.confounders:
             adjusted = self._adjusting((covariate,))._compare(measure, values, ranks)
             effects += [effect for effect in adjusted if set(effect.term.split(":")) <= between]
-        return self._finish(effects, restrictions(self.design))
+        return self.finish(effects, restrictions(self.design))
 
     def compare_people(self, measure: str, values: np.ndarray, *, ranks: bool = False) -> list[Effect]:
         """Compare the groups on a value for each person: each pair and, if there are over two, all at once."""
-        return self._finish(self._compare_groups(measure, values, ranks))
+        return self.finish(self._compare_groups(measure, values, ranks))
 
     def compare_categories(self, measure: str, table: pd.DataFrame, column: str, *, subset: str = "") -> Effect:
         """The χ² test of whether the groups differ in a category. A single case is left out.
@@ -153,7 +153,7 @@ class DesignTests:
         effects = design_anova(
             self.design, measure, values, factors, title=title, weighted=weighted, corrected=corrected
         )
-        return self._finish(effects)
+        return self.finish(effects)
 
     def cell_means(self, measure: str, values: Values) -> pd.DataFrame:
         """The mean over people in each group and condition, with its SD, n and 95% interval."""
@@ -271,8 +271,8 @@ class DesignTests:
         means = tuple(Mean.of(sample.name, sample.values) for sample in samples)
         return [replace(Effect.of_term(measure, Term((part,), test)), means=means)]
 
-    def _finish(self, effects: list[Effect], note: str = "") -> list[Effect]:
-        """Give effects the design's phase, and say in their labels what they are adjusted for."""
+    def finish(self, effects: list[Effect], note: str = "") -> list[Effect]:
+        """Give effects the design's phase, add a note, and say in their labels what they are adjusted for."""
         finished = []
         for effect in effects:
             label = f"{effect.label}, adjusted for {listing(effect.adjusted)}" if effect.adjusted else effect.label
