@@ -15,6 +15,7 @@ from cuelens.analyses.knowledge import task_knowledge
 from cuelens.analyses.least_squares import classify_least_squares
 from cuelens.analyses.lens import trace_weights
 from cuelens.analyses.measures import MEASURES
+from cuelens.analyses.mixed_model import mixed_model
 from cuelens.analyses.performance import score
 from cuelens.analyses.prediction import predict_responses
 from cuelens.analyses.profiles import profile_people
@@ -161,6 +162,7 @@ ANALYSES: dict[str, Analysis] = {
         measures=(*MEASURES, *REVERSAL_MEASURES),
         headline=0,
     ),
+    "mixed": Analysis("Mixed logistic regression", lambda job: mixed_model(job.study, **job.factors)),
     "rt": Analysis(
         "Reaction times",
         lambda job: reaction_times(job.study, **job.factors, equivalence=job.bounds(RT)),
