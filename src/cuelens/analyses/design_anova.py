@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,23 @@ from cuelens.analyses.effect import Effect, Mean, with_holm
 from cuelens.analyses.omissions import left_out, naming
 from cuelens.data.design import Design
 from cuelens.data.factors import Factor
-from cuelens.errors import listing
+from cuelens.errors import NotEnoughData, listing
 from cuelens.stats.anova import Part, Term, WithinFactor, mixed_anova
 from cuelens.stats.inference import untested
 
 CONFOUNDED = "The order of the conditions does not vary, so this effect cannot be told from practice."
 MOST_PERIODS = 12  # with more, as when sessions are split by a factor that changes often, order means little
+
+
+class Layout(NamedTuple):
+    """A measure as `mixed_anova` takes it. The arrays have everyone in them, and `tested` says who counts."""
+
+    values: np.ndarray  # people × the levels of each of `within`
+    tested: np.ndarray
+    between: dict[str, Factor]
+    within: list[WithinFactor]
+    periods: np.ndarray | None
+    notes: list[str]
 
 
 def design_anova(
@@ -45,44 +57,11 @@ def design_anova(
         weighted: As in `mixed_anova`.
         corrected: As in `mixed_anova`.
     """
-
-    def not_run(why: str) -> list[Effect]:
-        return [Effect.of_term(measure, Term((), untested(why)), title=title)]
-
-    if len(design.groups) > limits.GROUPS:
-        return not_run(f"there are over {limits.GROUPS} groups")
-    conditions = design.within if design.is_repeated else ()
-    within = [*(WithinFactor(factor.name, factor.levels) for factor in conditions), *factors]
-    values = design.by_condition(values) if conditions else design.by_person(values)
-    periods = None
-    if design.within_named and conditions and design.period.max() < MOST_PERIODS:
-        periods = design.by_condition(np.eye(design.period.max() + 1)[design.period])
-
-    notes = []
-    for index, factor in enumerate(within):
-        axis = index + 1
-        other_axes = tuple(set(range(1, values.ndim)) - {axis})
-        common = design.common_levels(np.isfinite(values).any(axis=other_axes))
-        if not common.any():
-            return not_run(f"the groups have no {factor.name} in common")
-        if not common.all():
-            levels = np.array(factor.levels)
-            notes.append(f"Left out, as most of a group lack it: {factor.name} {listing(levels[~common])}.")
-            within[index] = factor._replace(levels=list(levels[common]))
-            values = values.compress(common, axis)
-            if periods is not None and index < len(conditions):
-                periods = periods.compress(common, axis)
-
-    complete = np.isfinite(values).reshape(len(values), -1).all(axis=1) & np.isfinite(design.adjustment).all(axis=1)
-    alone = single_cases(design, complete)
-    tested = complete & ~alone
-    notes.append(left_out(design, ~complete & ~design.lacks_conditions))
-    notes.append(naming(design, alone, "Left out of the ANOVA, as single cases"))
-    if design.lacks_conditions.any():
-        notes.append(f"Only the people who had {design.conditions.name} are in this test.")
-    between, note = between_factors(design, tested)
-    notes.append(note)
-
+    try:
+        layout = lay_out(design, values, factors)
+    except NotEnoughData as reason:
+        return [Effect.of_term(measure, Term((), untested(str(reason))), title=title)]
+    values, tested, between, within, periods, notes = layout
     terms = mixed_anova(
         values[tested],
         {name: factor.codes[tested] for name, factor in between.items()},
@@ -97,7 +76,7 @@ def design_anova(
     if not factors:
         labels = {name: factor.labels[tested] for name, factor in between.items()}
         cells = _long_table(values[tested], labels, within)
-    ordered = {factor.name for factor in conditions} - {"session", "phase"}  # which are their own order
+    ordered = {factor.name for factor in design.within} - {"session", "phase"}  # which are their own order
 
     effects = []
     for term in terms:
@@ -117,6 +96,48 @@ def design_anova(
         )
         effects.append(effect.noting(CONFOUNDED if crossed and term.confounded else "", *notes))
     return _correct_follow_ups(effects, terms)
+
+
+def lay_out(design: Design, values: np.ndarray, factors: Sequence[WithinFactor] = ()) -> Layout:
+    """Arrange `values` as `design_anova` describes. Any further axis, as for several studies, stays last.
+
+    Raises:
+        NotEnoughData: If there can be no ANOVA. Its text is the reason, as a clause.
+    """
+    if len(design.groups) > limits.GROUPS:
+        raise NotEnoughData(f"there are over {limits.GROUPS} groups")
+    conditions = design.within if design.is_repeated else ()
+    within = [*(WithinFactor(factor.name, factor.levels) for factor in conditions), *factors]
+    values = design.by_condition(values) if conditions else design.by_person(values)
+    periods = None
+    if design.within_named and conditions and design.period.max() < MOST_PERIODS:
+        periods = design.by_condition(np.eye(design.period.max() + 1)[design.period])
+
+    notes = []
+    for index, factor in enumerate(within):
+        axis = index + 1
+        other_axes = tuple(set(range(1, values.ndim)) - {axis})
+        common = design.common_levels(np.isfinite(values).any(axis=other_axes))
+        if not common.any():
+            raise NotEnoughData(f"the groups have no {factor.name} in common")
+        if not common.all():
+            levels = np.array(factor.levels)
+            notes.append(f"Left out, as most of a group lack it: {factor.name} {listing(levels[~common])}.")
+            within[index] = factor._replace(levels=list(levels[common]))
+            values = values.compress(common, axis)
+            if periods is not None and index < len(conditions):
+                periods = periods.compress(common, axis)
+
+    complete = np.isfinite(values).reshape(len(values), -1).all(axis=1) & np.isfinite(design.adjustment).all(axis=1)
+    alone = single_cases(design, complete)
+    tested = complete & ~alone
+    notes.append(left_out(design, ~complete & ~design.lacks_conditions))
+    notes.append(naming(design, alone, "Left out of the ANOVA, as single cases"))
+    if design.lacks_conditions.any():
+        notes.append(f"Only the people who had {design.conditions.name} are in this test.")
+    between, note = between_factors(design, tested)
+    notes.append(note)
+    return Layout(values, tested, between, within, periods, notes)
 
 
 def single_cases(design: Design, people: np.ndarray) -> np.ndarray:

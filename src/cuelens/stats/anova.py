@@ -10,6 +10,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from cuelens.stats.contrast_model import ContrastModel
 from cuelens.stats.contrasts import TRENDS, factorial_terms, polynomials, sum_coding
@@ -57,6 +58,19 @@ class _Between(NamedTuple):
     weights: np.ndarray  # sums × the model's columns, in the measure's units
 
 
+class _FittedTerm(NamedTuple):
+    parts: tuple[Part, ...]
+    stratum: ContrastModel
+    weights: np.ndarray  # sums × the model's columns
+    unit: float  # turns a lone contrast's score into the measure's units
+    has_error: np.ndarray  # whether there is any to test it against, in the one study or in each
+    follow_up: bool
+
+
+class _CannotFit(Exception):
+    """Says why no term of a design can be tested."""
+
+
 def mixed_anova(
     values: np.ndarray,
     between: Mapping[str, np.ndarray],
@@ -81,64 +95,114 @@ def mixed_anova(
         weighted: Test within effects on the mean of all people, and not on the mean of the groups' means.
         corrected: Apply Greenhouse and Geisser's epsilon to the df and to p.
     """
+    try:
+        terms = _fit_terms(values, between, within, covariates, periods, follow_ups, weighted)
+    except _CannotFit as reason:
+        return [Term((), untested(str(reason)))]
+    return [_test_term(term, len(values), corrected) for term in terms]
+
+
+def mixed_anova_p(
+    values: np.ndarray,
+    between: Mapping[str, np.ndarray],
+    within: Sequence[WithinFactor] = (),
+    *,
+    covariates: np.ndarray | None = None,
+    periods: np.ndarray | None = None,
+) -> dict[tuple[str, ...], np.ndarray]:
+    """The p of `mixed_anova` for many studies of one design at once. `values` has a first axis for the studies.
+
+    Returns:
+        Each study's p, or NaN, by the factors of each term. There are no terms if the analysis cannot be run.
+    """
+    try:
+        terms = _fit_terms(values, between, within, covariates, periods, follow_ups=False, weighted=False)
+    except _CannotFit:
+        return {}
+    p_values = {}
+    for term in terms:
+        stratum = term.stratum
+        hypothesis = stratum.hypothesis(term.weights)
+        df1 = hypothesis.values.shape[-1]
+        error_squares = np.where(term.has_error, stratum.error_squares, np.nan)
+        f = hypothesis.squares / df1 * stratum.error_df / error_squares
+        factors = tuple(part.factor for part in term.parts)
+        p_values[factors] = special.fdtrc(df1 * stratum.epsilon, stratum.error_df * stratum.epsilon, f)
+    return p_values
+
+
+def _fit_terms(
+    values: np.ndarray,
+    between: Mapping[str, np.ndarray],
+    within: Sequence[WithinFactor],
+    covariates: np.ndarray | None,
+    periods: np.ndarray | None,
+    follow_ups: bool,
+    weighted: bool,
+) -> list[_FittedTerm]:
+    """Fit each stratum, for one study or, along a first axis of `values`, for several."""
+    people_axis = values.ndim - len(within) - 1
+    studies = values.shape[:people_axis]
+    n_people = values.shape[people_axis]
+    everyone = values.reshape(-1, *values.shape[people_axis + 1 :]) if studies else values
     between = {name: labels for name, labels in between.items() if len(set(labels)) > 1}
-    terms = factorial_terms(between, len(values))
+    terms = factorial_terms(between, n_people)
     if weighted:  # with the other columns centred, the intercept is the mean of all people
         terms = {names: columns - columns.mean(axis=0) if names else columns for names, columns in terms.items()}
     cells = np.hstack(list(terms.values()))
     model = cells
-    if covariates is not None and len(values) > 1:
+    if covariates is not None and n_people > 1:
         varying = covariates[:, np.ptp(covariates, axis=0) > 0]
         model = np.hstack([cells, (varying - varying.mean(axis=0)) / varying.std(axis=0)])
-    if len(values) <= model.shape[1] or np.linalg.matrix_rank(cells) < cells.shape[1]:
-        return [Term((), untested("too few people have every cell of the design"))]
+    if n_people <= model.shape[1] or np.linalg.matrix_rank(cells) < cells.shape[1]:
+        raise _CannotFit("too few people have every cell of the design")
     if np.linalg.matrix_rank(model) < model.shape[1]:
-        return [Term((), untested("the covariates cannot be told from the groups, or from each other"))]
+        raise _CannotFit("the covariates cannot be told from the groups, or from each other")
     between_terms = list(_between_terms(between, terms, model.shape[1]))
+    rounding_error = 1e-20 * np.maximum(np.sum(values.reshape(*studies, -1) ** 2, axis=-1), 1e-6)
 
-    def test_stratum(contrasts: Sequence[_Contrast], tested: Sequence[_Between], follow_up: bool) -> Iterator[Term]:
-        scores = _contrast_scores(values, contrasts)
-        period_scores = _period_scores(periods, contrasts, scores.shape)
+    def fit_stratum(
+        contrasts: Sequence[_Contrast], tested: Sequence[_Between], follow_up: bool
+    ) -> Iterator[_FittedTerm]:
+        scores = _contrast_scores(everyone, contrasts).reshape(*studies, n_people, -1)
+        period_scores = _period_scores(periods, contrasts, scores.shape[-2:])
         # Each period's effect, and then how it differs between the groups.
-        nuisance = (cells.T[:, None, :, None] * period_scores).reshape(-1, *scores.shape)
-        fitted = ContrastModel(scores, model, nuisance, n_essential=len(period_scores))
-        noiseless = fitted.error_squares <= 1e-20 * max(np.sum(values**2), 1e-6)  # but for rounding error
+        nuisance = (cells.T[:, None, :, None] * period_scores).reshape(-1, *scores.shape[-2:])
+        stratum = ContrastModel(scores, model, nuisance, n_essential=len(period_scores))
+        has_error = (stratum.error_squares > rounding_error) & (stratum.error_df >= 1)
+        unit = float(np.prod([contrast.unit for contrast in contrasts]))
         for term in tested:
             parts = (*term.parts, *(contrast.part for contrast in contrasts if contrast.part))
-            if parts and (noiseless or fitted.error_df < 1):
-                yield Term(parts, untested(), follow_up)
-            elif parts:  # the grand mean is not tested
-                unit = float(np.prod([contrast.unit for contrast in contrasts]))
-                yield _test_term(fitted, parts, term.weights, unit, len(values), corrected)._replace(
-                    follow_up=follow_up
-                )
+            if parts:  # the grand mean is not tested
+                yield _FittedTerm(parts, stratum, term.weights, unit, has_error, follow_up)
 
-    table: list[Term] = []
+    table: list[_FittedTerm] = []
     for contrasts in product(*map(_contrasts, reversed(within))):  # reversed, so that the first factor's come first
-        table += test_stratum(contrasts[::-1], between_terms, follow_up=False)
+        table += fit_stratum(contrasts[::-1], between_terms, follow_up=False)
     if follow_ups:
         means = [_mean(factor) for factor in within]
-        table += test_stratum(means, list(_between_pairs(between, between_terms)), follow_up=True)
+        table += fit_stratum(means, list(_between_pairs(between, between_terms)), follow_up=True)
         for axis, factor in enumerate(within):
             for pair in combinations(range(len(factor.levels)), 2) if len(factor.levels) > 2 else ():
                 contrasts = (*means[:axis], _difference(factor, *pair), *means[axis + 1 :])
-                table += test_stratum(contrasts, between_terms[:1], follow_up=True)
+                table += fit_stratum(contrasts, between_terms[:1], follow_up=True)
     return table
 
 
-def _test_term(
-    fitted: ContrastModel, parts: tuple[Part, ...], weights: np.ndarray, unit: float, n: int, corrected: bool
-) -> Term:
+def _test_term(term: _FittedTerm, n: int, corrected: bool) -> Term:
+    parts, fitted, weights, unit, has_error, follow_up = term
+    if not has_error:
+        return Term(parts, untested(), follow_up)
     hypothesis = fitted.hypothesis(weights)
     df1 = len(hypothesis.values)
     error = (fitted.error_squares, df1, fitted.error_df, n)
-    test = f_test(hypothesis.squares, *error, epsilon=fitted.epsilon, corrected=corrected)
+    test = f_test(float(hypothesis.squares), *error, epsilon=fitted.epsilon, corrected=corrected)
     if df1 == 1 and np.isfinite(unit):
         standard_error = unit * np.sqrt(hypothesis.unscaled_covariance[0, 0] * fitted.error_squares / fitted.error_df)
         estimate = t_interval(unit * hypothesis.values[0], standard_error, fitted.error_df)
         details = test.details | {"direction": np.sign(estimate.value)} if parts[-1].trend else test.details
         test = replace(test, estimate=estimate, standard_error=standard_error, details=details)
-    return Term(parts, test, confounded=hypothesis.confounded)
+    return Term(parts, test, follow_up, hypothesis.confounded)
 
 
 def _between_terms(

@@ -20,12 +20,14 @@ class Hypothesis(NamedTuple):
     confounded: bool  # whether a period effect would pass for this one
 
     @property
-    def squares(self) -> float:
-        return float(self.values @ np.linalg.solve(self.unscaled_covariance, self.values))
+    def squares(self) -> np.ndarray:
+        return np.sum(self.values * np.linalg.solve(self.unscaled_covariance, self.values.T).T, axis=-1)
 
 
 class ContrastModel:
     """Least squares for people × contrasts scores.
+
+    Several studies of one design can be fitted at once. Whatever depends on the scores then has a first axis for them.
 
     Attributes:
         error_squares: The residual sum of squares.
@@ -37,43 +39,49 @@ class ContrastModel:
         """Fit the model.
 
         Args:
-            scores: People × contrasts.
+            scores: People × contrasts, or studies × people × contrasts.
             model: People × columns, of full rank: the between-person terms.
             nuisance: Terms × people × contrasts. One that the earlier terms or the model already hold is dropped.
             n_essential: How many of the first nuisance terms confound an effect if they have to be dropped. The
                 others are taken to be zero then.
         """
-        n_people, self._n_contrasts = scores.shape
+        n_people, self._n_contrasts = scores.shape[-2:]
         self._unscaled_covariance = np.linalg.inv(model.T @ model)
         projection = self._unscaled_covariance @ model.T
         nuisance_slopes = projection @ nuisance  # terms × columns × contrasts
-        unexplained = (nuisance - model @ nuisance_slopes).reshape(len(nuisance), scores.size)
+        unexplained = (nuisance - model @ nuisance_slopes).reshape(len(nuisance), n_people * self._n_contrasts)
         kept = independent_rows(unexplained)
         self._nuisance_slopes = nuisance_slopes[kept]
         self._nuisance_covariance = np.linalg.inv(unexplained[kept] @ unexplained[kept].T)
         nuisance_projection = self._nuisance_covariance @ unexplained[kept]
 
         def slopes_of(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            adjusted = values - np.tensordot(nuisance_projection @ values.ravel(), nuisance[kept], 1)
+            adjusted = values - np.tensordot(_flattened(values) @ nuisance_projection.T, nuisance[kept], 1)
             return projection @ adjusted, adjusted
 
         self._slopes, adjusted_scores = slopes_of(scores)
         # What each slope would gain from a period effect that cannot be fitted.
         self._biases = [slopes_of(nuisance[term])[0] for term in range(n_essential) if not kept[term]]
         residuals = adjusted_scores - model @ self._slopes
-        products = residuals.T @ residuals
-        self.error_squares = float(np.trace(products))
+        products = residuals.swapaxes(-2, -1) @ residuals
+        self.error_squares = np.trace(products, axis1=-2, axis2=-1)
         self.error_df = (n_people - model.shape[1]) * self._n_contrasts - int(kept.sum())
-        self.epsilon = self.error_squares**2 / max(self._n_contrasts * np.sum(products**2), np.finfo(float).tiny)
+        squared_products = self._n_contrasts * np.sum(products**2, axis=(-2, -1))
+        self.epsilon = self.error_squares**2 / np.maximum(squared_products, np.finfo(float).tiny)
 
     def hypothesis(self, weights: np.ndarray) -> Hypothesis:
         """The sums of the slopes with these weights (sums × the model's columns)."""
-        values = (weights @ self._slopes).ravel()
+        values = _flattened(weights @ self._slopes)
         covariance = np.kron(weights @ self._unscaled_covariance @ weights.T, np.eye(self._n_contrasts))
-        borrowed = (weights @ self._nuisance_slopes).reshape(len(self._nuisance_slopes), len(values))
+        borrowed = (weights @ self._nuisance_slopes).reshape(len(self._nuisance_slopes), values.shape[-1])
         covariance += borrowed.T @ self._nuisance_covariance @ borrowed
         confounded = any(np.abs(weights @ bias).max() > ALIASED for bias in self._biases)
         return Hypothesis(values, covariance, confounded)
+
+
+def _flattened(matrices: np.ndarray) -> np.ndarray:
+    """The last two axes as one."""
+    return matrices.reshape(*matrices.shape[:-2], -1)
 
 
 def independent_rows(rows: np.ndarray) -> np.ndarray:
