@@ -129,7 +129,7 @@ def test_a_table_of_proportions_is_not_one_session():
     assert len(cl.schedule(task_with(experiment={"blocks": 2}))) == 200
 
 
-@pytest.mark.parametrize("design", [FACTORIAL, WITH_CONTROLS, PAIRED, AGEING, {"task": REVERSED, "rt": 900}])
+@pytest.mark.parametrize("design", [FACTORIAL, WITH_CONTROLS, PAIRED, AGEING, {"task": TESTED, "rt": 900}])
 def test_a_design_is_a_valid_study_and_reads_back(design, tmp_path):
     study = cl.simulate("delta", 6, missed=0.1, ratings=True, **design)
     for other in (replace(study), cl.read(cl.export(study, tmp_path)[0])):

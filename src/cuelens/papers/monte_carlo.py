@@ -28,6 +28,7 @@ _SERIES_TRIALS = 96
 # Footnote 9's gradual learners: how they answer in the end, and the first and last trial on which they may get there.
 _GOALS = ("matching", "maximising")
 _ARRIVALS = {"trial 96": (96, 96), "trial 50 to 150": (50, 150)}
+_WITHOUT_PHASES = "The paper's series have feedback throughout, so the task's deck is used without its phases."
 
 
 class MonteCarlo(Result):
@@ -116,9 +117,10 @@ def monte_carlo(
         scheduler: The address of a Dask scheduler, to run on its cluster.
     """
     task = load_task(task)
+    notes = (_WITHOUT_PHASES,) if task.has_phases else ()
     usable_strategies(task)  # a deck without strategies is refused now, and not when a table is asked for
     runs = check_count("runs", runs, 10, chunks.MOST_RUNS)
-    return MonteCarlo(task, runs, chunks.Workers(seed, jobs, scheduler))
+    return MonteCarlo(task.as_in(None), runs, chunks.Workers(seed, jobs, scheduler), notes=notes)
 
 
 def _gradual_learners(task: Task, goal: str, arrival: str, runs: int, rng: np.random.Generator) -> TrialArrays:

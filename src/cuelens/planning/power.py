@@ -1,7 +1,7 @@
-"""How many people, and how many trials, does it take to detect a difference between two groups?"""
+"""How many people, and how many trials, does it take to detect an effect?"""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,39 +9,33 @@ import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
 from cuelens import limits
-from cuelens.analyses.fitting import parameter_bounds, parameter_modes
 from cuelens.analyses.hierarchy import Hierarchy
-from cuelens.analyses.measures import mean_scores
 from cuelens.analyses.result import Result
-from cuelens.data.arrays import TrialArrays
+from cuelens.data.factors import Columns
 from cuelens.data.task import Task
 from cuelens.errors import InputError, as_names, check_count, check_number
-from cuelens.inference.engine import Engine
-from cuelens.inference.maximum_likelihood import Estimation
-from cuelens.inference.simulate_trials import draw_trials
-from cuelens.inference.windows import Method, count_switches
 from cuelens.io.task_file import load_task
 from cuelens.planning import chunks
 from cuelens.planning.agents import Agent, Model
-from cuelens.planning.sizes import group_sizes, session_length
-from cuelens.planning.switch_recovery import can_show_switches
-from cuelens.planning.traits import Spread, Traits
+from cuelens.planning.cohort import Cohort, Covariates, Practice
+from cuelens.planning.planned_study import PlannedStudy, Question
+from cuelens.planning.protocol import Described, Orders, Protocol
+from cuelens.planning.sizes import group_sizes, session_lengths
+from cuelens.planning.traits import Spread
 from cuelens.stats.inference import ALPHA
-from cuelens.stats.rank_tests import rank_sum
-from cuelens.stats.t_tests import welch_p
 
-Groups = Mapping[str, Mapping[str, Spread]]
 _CHUNK_TRIALS = 2 * chunks.TRIALS  # a run is a whole study, so a chunk is larger than usual
 
 
 class Power(Result):
-    """The power of a comparison of two groups.
+    """The power of each test of a design.
 
     Attributes:
-        table: A row for each size, number of trials and test. `n` is everyone in the study, and `low` to `high`
-            is the 95% interval of the simulation.
+        table: A row for each size, number of trials and test. `test` is the measure, `n` is everyone in the study,
+            and `low` to `high` is the 95% interval of the simulation. Unless the design is one comparison of groups,
+            `phase`, `term`, `contrast` and `adjusted` say which test of the measure it is.
         smallest: For each test and number of trials, the row of the smallest size that reaches the target.
-        populations: The mean and the SD of each parameter in each group.
+        populations: The mean and the SD of each parameter in each group, and in each session where those differ.
         target: The power that was asked for.
         model: The name of the model that was simulated.
         runs: How many simulated studies each row rests on.
@@ -60,7 +54,15 @@ class Power(Result):
 def power(
     model: Model | Hierarchy = "delta",
     *,
-    groups: Groups | None = None,
+    groups: Described | None = None,
+    between: Columns = None,
+    conditions: Described | None = None,
+    within: Columns = None,
+    orders: Orders | None = None,
+    practice: Practice | None = None,
+    retest: float | None = None,
+    covariates: Covariates | None = None,
+    sessions: int | None = None,
     sizes: Sequence[int | Sequence[int]] = (10, 20, 40, 80),
     trials: int | Sequence[int] | None = None,
     task: Task | str | Path | None = None,
@@ -70,15 +72,26 @@ def power(
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
+    **parameters: Spread,
 ) -> Power:
-    """Simulate studies of two groups, and test each as `score`, `fit` and `classify` would.
+    """Simulate studies of one design, and test each as `score`, `fit` and `classify` would.
+
+    The design is given as to `simulate`. A parameter is fitted if the design names it or if it has an SD, and the
+    rest are taken as known.
 
     Args:
         model: As for `simulate`. Or a pilot's `fit_hierarchical`, which gives the learner, the groups and the task.
-        groups: Two groups' parameters, each a number or (mean, SD). Those that it names are fitted, and the rest
-            are taken as known.
-        sizes: The sizes to try. Each is that of both groups, or a pair.
-        trials: The length of a session, or several to try. By default, one pass through the deck.
+        groups: Each group's parameters, each a number or (mean, SD).
+        between: The columns that the groups' names fill.
+        conditions: Each condition's parameters.
+        within: The columns that the conditions' names fill.
+        orders: The share of each order of the conditions.
+        practice: What each further session adds to a parameter's mean.
+        retest: The correlation of a person's parameter between sessions.
+        covariates: Each one's correlation with the parameters that it drives. Each test is also run adjusted for all.
+        sessions: How many each person has.
+        sizes: The sizes to try. Each is that of every group, or one for each.
+        trials: The length of a session, or several to try. By default, as in `simulate`.
         task: A preset's name, a task file or a task. By default, the pilot's or "weather".
         runs: How many studies to simulate for each size and length.
         target: The power to reach.
@@ -86,6 +99,7 @@ def power(
         seed: The same seed gives the same result, on any number of workers.
         jobs: How many cores to use. By default, all.
         scheduler: The address of a Dask scheduler, to run on its cluster.
+        **parameters: For all groups and conditions.
     """
     known: dict[str, float] = {}
     if isinstance(model, Hierarchy):
@@ -93,109 +107,46 @@ def power(
         task = task or model.design.study.task
         known = _fixed_in_pilot(model)
         model = model.population.learner
-    if not isinstance(groups, Mapping) or len(groups) != 2:
+    agent = Agent.of(model, load_task(task or "weather"))
+    protocol = Protocol.of(agent.task, groups, between, conditions, within, orders, sessions)
+    if len(protocol.groups) == 1 and protocol.n_periods == 1:
         raise InputError(
-            "Power needs two groups, as in "
+            "Power needs two groups or two conditions, as in "
             'groups={"patients": {"rate": (0.11, 0.16)}, "controls": {"rate": (0.23, 0.2)}}.'
         )
-    agent = Agent.of(model, load_task(task or "weather"))
+    check_count("The number of groups", len(protocol.groups), 1, limits.GROUPS)
+    cohort = Cohort.of(agent, protocol, {**known, **parameters}, practice, covariates, retest)
     workers = chunks.Workers(seed, jobs, scheduler)
-    traits = {group: agent.traits(spreads, known) for group, spreads in groups.items()}
-    fitted = _fitted_parameters(agent, groups)
     runs = check_count("runs", runs, 1, chunks.MOST_RUNS)
     alpha = check_number("alpha", alpha, 1e-6, 0.5)
     check_number("target", target, 0.01, 0.999)
+    all_sizes = [group_sizes(size, len(protocol.groups), fewest=2) for size in as_names(sizes)]
+    all_lengths = [session_lengths(agent.task, length, protocol.n_periods) for length in as_names(trials)]
+    if not all_sizes or not all_lengths:
+        raise InputError("Give at least one size and one number of trials.")
+    candidates = [(size, lengths) for lengths in all_lengths for size in all_sizes]
+    most_trials = max(protocol.count_trials(*candidate) for candidate in candidates)
+    check_count("The number of trials in one study", most_trials, 1, limits.STUDY_TRIALS)
 
-    size_pairs = [group_sizes(size, len(groups), fewest=2) for size in as_names(sizes)]
-    lengths = [session_length(agent.task, length) for length in as_names(trials)]
-    plans = [
-        _Plan(agent, traits, dict(zip(groups, pair)), length, fitted, alpha)
-        for length in lengths
-        for pair in size_pairs
-    ]
-    table = _power_table(plans, runs, workers)
+    fitted = _fitted_parameters(cohort, also_known=known.keys() | parameters.keys())
+    plans = [PlannedStudy.of(cohort, size, lengths, fitted, alpha) for size, lengths in candidates]
+    rejections: list[Counter[Question]] = [Counter() for _ in plans]
+    simulations = [plan.count_rejections for plan in plans]
+    for index, counts in workers.run("simulating studies", simulations, runs, _CHUNK_TRIALS // most_trials):
+        rejections[index].update(counts)  # which keeps a count of 0, as adding would not
+
+    table = _power_table(plans, rejections, runs)
     sufficient = table[table["power"] >= target].sort_values("n", kind="stable")
-    smallest = sufficient.drop_duplicates(["trials", "test"], ignore_index=True)
-    return Power(table, smallest, _population_table(traits), target, agent.name, runs, alpha)
+    smallest = sufficient.drop_duplicates(question_columns(table), ignore_index=True)
+    return Power(table, smallest, _population_table(cohort), target, agent.name, runs, alpha, notes=_notes(cohort))
 
 
-@dataclass(frozen=True)
-class _Plan:
-    """One study that could be run, and its analysis.
-
-    Attributes:
-        agent: The model that everyone follows.
-        traits: Each group's parameters.
-        sizes: Each group's number of people.
-        trials: The length of their one session.
-        fitted: The parameters that are estimated for each person.
-        alpha: The level of the tests.
-    """
-
-    agent: Agent
-    traits: dict[str, Traits]
-    sizes: dict[str, int]
-    trials: int
-    fitted: list[str]
-    alpha: float
-
-    @property
-    def n_people(self) -> int:
-        return sum(self.sizes.values())
-
-    @property
-    def tests_switches(self) -> bool:
-        return can_show_switches(self.agent.strategies, self.trials)
-
-    @property
-    def tests(self) -> list[str]:
-        """The measures on which the groups are compared."""
-        if self.tests_switches:
-            return ["score", *self.fitted, "switches"]
-        return ["score", *self.fitted]
-
-    def count_rejections(self, runs: int, rng: np.random.Generator) -> np.ndarray:
-        """For each of `tests`, in how many of `runs` simulated studies the groups differ."""
-        agent = self.agent
-        # All the studies are simulated and fitted as one: every run's first group, and then every run's second.
-        values = np.vstack([agent.draw(self.traits[group], size * runs, rng) for group, size in self.sizes.items()])
-        arrays = agent.act(draw_trials(agent.task, len(values), self.trials, rng), values, rng).arrays
-
-        p_values = [welch_p(*self._by_group(mean_scores(arrays)))]
-        for estimates in self._fit(arrays):
-            _, p = rank_sum(*self._by_group(estimates))
-            p_values.append(p)
-        if self.tests_switches:
-            switches = count_switches(arrays, Method(agent.strategies.answers))
-            p_values.append(welch_p(*self._by_group(switches)))
-        return (np.array(p_values) < self.alpha).sum(axis=1)
-
-    def _by_group(self, measure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Everyone's value of a measure, as runs × people for each group."""
-        runs = len(measure) // self.n_people
-        first_size, _ = self.sizes.values()
-        first, second = np.split(measure.astype(float), [first_size * runs])
-        return first.reshape(runs, -1), second.reshape(runs, -1)
-
-    def _fit(self, arrays: TrialArrays) -> list[np.ndarray]:
-        """For each fitted parameter, everyone's estimate by maximum likelihood."""
-        if not self.fitted:
-            return []
-        learner = self.agent.learner
-        traits, _ = self.traits.values()  # the groups agree on whatever is not fitted
-        levels = {name: "individual" if name in self.fitted else trait.mean for name, trait in traits.items()}
-        estimation = Estimation(
-            Engine(learner, self.agent.task),
-            arrays,
-            np.zeros(arrays.n_sessions, int),
-            parameter_modes(learner, levels),
-            parameter_bounds(learner, None),
-        )
-        estimates = dict(zip(learner.ranges, estimation.solve().values.T))
-        return [estimates[name] for name in self.fitted]
+def question_columns(table: pd.DataFrame) -> list[str]:
+    """The columns of `Power.table` that tell one test from another, at any size."""
+    return ["trials", *(column for column in Question._fields if column in table)]
 
 
-def _pilot_groups(pilot: Hierarchy) -> Groups:
+def _pilot_groups(pilot: Hierarchy) -> Described:
     """The mean and the SD of each free parameter in each of a pilot's populations."""
     return {
         str(group): {row.parameter: (row.mean, row.sd) for row in rows.itertuples()}
@@ -211,49 +162,72 @@ def _fixed_in_pilot(pilot: Hierarchy) -> dict[str, float]:
     return {name: mode for name, mode in modes.items() if not isinstance(mode, str)}
 
 
-def _fitted_parameters(agent: Agent, groups: Groups) -> list[str]:
-    """Those that either group names or, if they name none, all of the learner's own. A script has none to fit."""
+def _fitted_parameters(cohort: Cohort, also_known: set[str]) -> list[str]:
+    """Those that the design names or that vary; or else the learner's own, if not given. A script has none to fit."""
+    agent = cohort.agent
     if agent.script:
         return []
-    named = [name for name in agent.parameters if any(name in spreads for spreads in groups.values())]
-    return named or list(agent.learner.parameters)
+    traits = next(iter(cohort.traits.values()))
+    unknown = [name for name in agent.parameters if name in cohort.named or traits[name].varies]
+    return unknown or [name for name in agent.learner.parameters if name not in also_known]
 
 
-def _power_table(plans: list[_Plan], runs: int, workers: chunks.Workers) -> pd.DataFrame:
-    """Simulate each plan `runs` times. There is a row for each of its tests."""
-    if not plans:
-        raise InputError("Give at least one size and one number of trials.")
-    most_trials = max(plan.n_people * plan.trials for plan in plans)
-    check_count("The number of trials in one study", most_trials, 1, limits.STUDY_TRIALS)
-    simulations = [plan.count_rejections for plan in plans]
-    totals = workers.total("simulating studies", simulations, runs, _CHUNK_TRIALS // most_trials)
-
-    tables = []
-    for plan, rejections in zip(plans, totals):
-        low, high = _jeffreys_interval(rejections, runs)
-        columns = {
-            "n": plan.n_people,
-            "test": plan.tests,
-            "power": rejections / runs,
-            "low": low,
-            "high": high,
-            "trials": plan.trials,
-            **{f"n_{group}": size for group, size in plan.sizes.items()},
-        }
-        tables.append(pd.DataFrame(columns))
-    return pd.concat(tables, ignore_index=True)
-
-
-def _jeffreys_interval(successes: np.ndarray, runs: int) -> tuple[np.ndarray, np.ndarray]:
-    """The 95% interval of each proportion. At 0 and at 1 it is extended to hold the proportion itself."""
-    low, high = proportion_confint(successes, runs, method="jeffreys")
-    return np.where(successes == 0, 0.0, low), np.where(successes == runs, 1.0, high)
-
-
-def _population_table(group_traits: dict[str, Traits]) -> pd.DataFrame:
+def _power_table(plans: list[PlannedStudy], rejections: list[Counter[Question]], runs: int) -> pd.DataFrame:
+    """A row for each test of each plan."""
     rows = [
-        {"group": group, "parameter": name, "mean": trait.mean, "sd": trait.sd}
-        for group, traits in group_traits.items()
-        for name, trait in traits.items()
+        {
+            "n": sum(plan.sizes),
+            **question._asdict(),
+            "power": count / runs,
+            **dict(zip(("low", "high"), _jeffreys_interval(count, runs))),
+            "trials": int(plan.lengths.max()),
+            **{f"n_{group}": size for group, size in zip(plan.cohort.protocol.group_names, plan.sizes)},
+        }
+        for plan, counts in zip(plans, rejections)
+        for question, count in counts.items()
     ]
+    if not rows:
+        raise InputError("No test of this design can be run. Try larger sizes.")
+    table = pd.DataFrame(rows)
+    protocol = plans[0].cohort.protocol
+    details = list(Question._fields[1:])
+    if len(protocol.task.phases) == 1 and (table["term"] == "group").all() and len(table[details].value_counts()) == 1:
+        return table.drop(columns=details)
+    return table
+
+
+def _jeffreys_interval(successes: int, runs: int) -> tuple[float, float]:
+    """The 95% interval of a proportion. At 0 and at 1 it is extended to hold the proportion itself."""
+    low, high = proportion_confint(successes, runs, method="jeffreys")
+    return 0.0 if successes == 0 else low, 1.0 if successes == runs else high
+
+
+def _population_table(cohort: Cohort) -> pd.DataFrame:
+    protocol = cohort.protocol
+    rows = []
+    for (index, period), traits in cohort.traits.items():
+        cell = protocol.cells[index]
+        where: dict[str, object] = {"group": protocol.groups[cell.group].name}
+        if protocol.within:
+            where["condition"] = cell.condition or ""
+        if protocol.n_periods > 1:
+            where["session"] = period + 1
+        rows += [{**where, "parameter": name, **trait._asdict()} for name, trait in traits.items()]
     return pd.DataFrame(rows)
+
+
+def _notes(cohort: Cohort) -> tuple[str, ...]:
+    """What the figures assume or leave out, beyond the populations."""
+    protocol = cohort.protocol
+    notes = []
+    if protocol.n_periods > 1:
+        notes.append(
+            f"A person's true parameters are taken to correlate {cohort.retest:g} between sessions (retest). "
+            "If they correlate less, comparisons within people have less power."
+        )
+    crossovers = [group for group in protocol.groups if len(np.unique(group.orders)) > 1]
+    if crossovers and all(len(group.orders) == 1 for group in crossovers):
+        notes.append("The order of the conditions does not vary within a group, so their tests detect practice too.")
+    if cohort.has_reaction_times:
+        notes.append("The power of tests of reaction times is not computed.")
+    return tuple(notes)

@@ -109,7 +109,7 @@ class Recovery(Result):
         if len(names) < 2:
             return pd.DataFrame({"true": []})
         one_window = Condition(trials=min(WINDOW, self.trials), errors=self.errors)
-        (confusions,) = count_confusions(self.agent.task, [one_window], self._n_series, self.workers)
+        (confusions,) = count_confusions(self._deck, [one_window], self._n_series, self.workers)
         return confusion_table(confusions.with_margin, names)
 
     @cached_property
@@ -117,8 +117,13 @@ class Recovery(Result):
         """How well the windows and exact inference find one switch in the middle half of a session."""
         if not can_show_switches(self.agent.strategies, self.trials):
             return pd.DataFrame({"method": []})
-        table = recover_switches(self.agent.task, self.trials, self.errors, self._n_series, self.workers).methods
+        table = recover_switches(self._deck, self.trials, self.errors, self._n_series, self.workers).methods
         return table[table["method"].isin([WINDOWS, EXACT])].reset_index(drop=True)
+
+    @property
+    def _deck(self) -> Task:
+        """Strategies and switches are simulated in unbroken series, without the task's phases."""
+        return self.agent.task.as_in(None)
 
     @property
     def _n_series(self) -> int:
@@ -162,7 +167,7 @@ def recover(
         participants: How many people to simulate from it, and from each rival.
         models: Its rivals. By default, delta, bayes, exemplar, patterns and switching.
         task: A preset's name, a task file or a task.
-        trials: The length of a session. By default, one pass through the deck.
+        trials: The length of a session. By default, as in `simulate`.
         errors: How often a simulated follower breaks their strategy.
         seed: The same seed gives the same result, on any number of workers.
         jobs: How many cores to use. By default, all.
@@ -172,12 +177,18 @@ def recover(
     """
     agent = Agent(load_task(task), find_learner(learner))
     _check_suits_deck(agent.learner, agent.task)
+    if any(phase.session for phase in agent.task.phases):
+        raise InputError("recover simulates one session. Give it a task whose phases have no `session`.")
+    if all(phase.mode == "observe" for phase in agent.task.phases):
+        raise InputError('Nobody answers in this task, so nothing can be recovered. Add a phase with mode = "test".')
     traits = agent.traits(parameters, _usual_traits(agent))
     if not any(trait.varies for trait in traits.values()):
         raise InputError("No parameter varies, so there is none to recover. Give one as (mean, SD).")
 
     rivals = {agent.name: agent.learner}
     notes = []
+    if agent.task.has_phases:
+        notes.append("Parameters and models are recovered with the task's phases, and strategies and switches without.")
     for model in as_names(_USUAL_RIVALS if models is None else models):
         rival = find_learner(model)
         try:

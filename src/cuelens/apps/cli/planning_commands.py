@@ -142,11 +142,20 @@ def recover(
 def power(
     learner: options.LearnerName = "delta",
     out: options.Out = Path("power"),
+    parameters: options.Parameters = None,
     groups: options.Groups = None,
+    between: _Between = None,
+    conditions: _Conditions = None,
+    within: _Within = None,
+    orders: _Orders = None,
+    sessions: _Sessions = None,
+    practice: _Practice = None,
+    retest: _Retest = None,
+    covariates: _Covariates = None,
     pilot: Annotated[Path | None, Option(help="A pilot study with two groups, in place of --group.")] = None,
     sizes: Annotated[
         list[str] | None,
-        Option("--size", help="Of each group (20), or of both (9,16). Repeat it."),
+        Option("--size", help="Of every group (20), or of each (9,16). Repeat it."),
     ] = None,
     trials: Annotated[list[int] | None, Option(help="Trials in a session. Repeat it.")] = None,
     task: options.OptionalTaskName = None,
@@ -156,17 +165,20 @@ def power(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Find how many people and trials a group difference needs."""
-    if not (groups or pilot):
+    """Find how many people and trials an effect needs."""
+    if not (groups or conditions or sessions or pilot):
         raise InputError(
             "Describe two groups, as in --group patients:rate=0.11,0.16 --group controls:rate=0.23,0.2, "
-            "or give --pilot."
+            "or two conditions with --condition, or give --pilot."
         )
     check_report_folder(out)
     with showing_progress():
         run = partial(
             cl.power,
-            groups=parse_design(groups, None, None, None, None).get("groups"),
+            **parse_design(groups, between, conditions, within, orders, practice, covariates),
+            **parse_parameters(parameters, cl.power),
+            sessions=sessions,
+            retest=retest,
             trials=trials or None,
             task=task,
             runs=runs,
@@ -178,7 +190,7 @@ def power(
         if sizes:
             run = partial(run, sizes=[parse_sizes(size) for size in sizes])
         model = cl.fit_hierarchical(cl.read(pilot, task=task), learner) if pilot else learner
-        result = run(model)
+        result = run(model=model)
     save_and_tell(result, out, settings={"learner": learner, "pilot": pilot} | run.keywords)
 
 

@@ -12,20 +12,20 @@ _DARK_CELL = 0.55  # above this share, a cell's blue is too dark for black text
 
 @canvas.styled
 def power_curves(table: pd.DataFrame, target: float) -> Figure:
-    """Each test's power against the number of people, with a panel for each length of session.
+    """Each test's power against the number of people, with a panel for each value of `panel`.
 
     Args:
-        table: `trials`, `test`, `n`, `power`, `low` and `high`.
+        table: `panel`, `test`, `n`, `power`, `low` and `high`.
         target: The power wanted, which is drawn as a dotted line.
     """
-    lengths = table["trials"].unique()
-    figure, axes = canvas.panels([f"{trials} trials" for trials in lengths], height=2.8, sharey=True)
+    titles = list(table["panel"].unique())
+    tests = list(table["test"].unique())
+    figure, axes = canvas.panels(titles, height=2.8, sharey=True)
     lines = {}
-    for panel, trials in zip(axes, lengths):
-        by_test = table[table["trials"] == trials].groupby("test", sort=False)
-        for index, (test, rows) in enumerate(by_test):
+    for panel, title in zip(axes, titles):
+        for test, rows in table[table["panel"] == title].groupby("test", sort=False):
             curve = rows.sort_values("n")
-            lines[test] = canvas.line_with_intervals(panel, curve["n"], curve["power"], curve, index)
+            lines[test] = canvas.line_with_intervals(panel, curve["n"], curve["power"], curve, tests.index(test))
         canvas.reference_line(panel, target)
         panel.set(xlabel="People in all groups together", ylim=(0, 1.02), yticks=np.linspace(0, 1, 6))
     axes[0].set_ylabel("Power")

@@ -2,7 +2,11 @@
 
 import pandas as pd
 
-from cuelens.planning.power import Power
+from cuelens.data.design import ALL_PHASES
+from cuelens.data.task import LEARNING
+from cuelens.data.tidy import ONE_GROUP
+from cuelens.errors import listing
+from cuelens.planning.power import Power, question_columns
 from cuelens.report import figures
 from cuelens.report.view import Drawing, View
 
@@ -16,8 +20,9 @@ class PowerView(View[Power]):
     shown = ("table", "populations")
 
     def findings(self) -> list[str]:
-        by_test = self.result.table.groupby(["trials", "test"], sort=False)
-        return [self._size_needed(trials, test, rows) for (trials, test), rows in by_test]
+        table = self.result.table
+        by_test = table.groupby(question_columns(table), sort=False)
+        return [self._size_needed(rows) for _, rows in by_test]
 
     def notes(self) -> list[str]:
         result = self.result
@@ -31,10 +36,41 @@ class PowerView(View[Power]):
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         caption = "The power of each test, with 95% intervals. The dotted line is the target."
-        return {"power": Drawing(caption, lambda: figures.power_curves(self.result.table, self.result.target))}
+        table = self.result.table
+        named = table.assign(
+            panel=[self._panel(row) for _, row in table.iterrows()],
+            test=[self._measure(row) for _, row in table.iterrows()],
+        )
+        return {"power": Drawing(caption, lambda: figures.power_curves(named, self.result.target))}
 
-    def _size_needed(self, trials: int, test: str, rows: pd.DataFrame) -> str:
+    def _measure(self, row: pd.Series) -> str:
+        """As in "score", or "score in the test phase"."""
+        if "phase" not in row or row["phase"] == ALL_PHASES or (self.result.table["phase"] == LEARNING).all():
+            return row["test"]
+        return f"{row['test']} in the {row['phase']} phase"
+
+    def _panel(self, row: pd.Series) -> str:
+        """A figure has a panel for each comparison and length."""
+        if "term" not in row:
+            return f"{row['trials']} trials"
+        lines = [_comparison(row)]
+        if row["adjusted"]:
+            lines.append(f"adjusted for {row['adjusted']}")
+        if self.result.table["trials"].nunique() > 1:
+            lines.append(f"{row['trials']} trials")
+        return "\n".join(lines)
+
+    def _test_name(self, row: pd.Series) -> str:
+        """As in "score", or "stress × load on score, adjusted for age,"."""
+        if "term" not in row:
+            return row["test"]
+        name = f"{_comparison(row)} on {self._measure(row)}"
+        return f"{name}, adjusted for {row['adjusted']}," if row["adjusted"] else name
+
+    def _size_needed(self, rows: pd.DataFrame) -> str:
         """The smallest size that gives one test enough power or, failing that, how the largest does."""
+        trials = rows["trials"].iloc[0]
+        test = self._test_name(rows.iloc[0])
         target = self.result.target
         by_size = rows.sort_values("n", kind="stable")
         sufficient = by_size[by_size["power"] >= target]
@@ -49,10 +85,21 @@ class PowerView(View[Power]):
         )
 
 
+def _comparison(row: pd.Series) -> str:
+    """As in "med", "stress × load" or "patient (off) vs control"."""
+    return row["contrast"].replace(" - ", " vs ") or row["term"].replace(":", " × ")
+
+
 def _size_and_power(row: pd.Series) -> str:
     """As in "9 patients and 16 controls: 25% [22%, 28%]"."""
-    sizes = [f"{size:,} {column.removeprefix('n_')}" for column, size in row.items() if column.startswith("n_")]
-    return f"{' and '.join(sizes)}: {row['power']:.0%} [{row['low']:.0%}, {row['high']:.0%}]"
+    sizes = {column.removeprefix("n_"): size for column, size in row.items() if column.startswith("n_")}
+    if list(sizes) == [ONE_GROUP]:
+        people = f"{row['n']:,} people"
+    elif len(sizes) == 2:
+        people = " and ".join(f"{size:,} {group}" for group, size in sizes.items())
+    else:
+        people = f"{row['n']:,} people in groups of {listing(f'{size:,}' for size in sizes.values())}"
+    return f"{people}: {row['power']:.0%} [{row['low']:.0%}, {row['high']:.0%}]"
 
 
 VIEW = PowerView
