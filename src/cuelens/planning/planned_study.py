@@ -179,10 +179,11 @@ class PlannedStudy:
             yield _Measure(name, self.whole, np.where(has_responses, estimates[name], np.nan), ranks=True)
 
     def _count_switches(self, runs: Runs) -> Iterator[_Measure]:
-        """Only where each person has one unbroken series, as in Meeter et al."""
+        """Only for plain groups in which each person has one unbroken series, as in Meeter et al."""
         agent = self.cohort.agent
         one_series = len(self.lengths) == 1 and len(agent.task.phases) == 1
-        if one_series and can_show_switches(agent.strategies, self.lengths[0]):
+        plain_groups = len(self.cohort.protocol.between) == 1 and not self.cohort.covariates
+        if one_series and plain_groups and can_show_switches(agent.strategies, self.lengths[0]):
             switches = count_switches(runs.simulated.behaviour.arrays, Method(agent.strategies.answers))
             yield _Measure("switches", self.whole, switches.astype(float))
 

@@ -27,6 +27,7 @@ def power_curves(table: pd.DataFrame, target: float) -> Figure:
             curve = rows.sort_values("n")
             lines[test] = canvas.line_with_intervals(panel, curve["n"], curve["power"], curve, tests.index(test))
         canvas.reference_line(panel, target)
+        panel.set_title("\n".join(canvas.label(line) for line in title.splitlines()))
         panel.set(xlabel="People in all groups together", ylim=(0, 1.02), yticks=np.linspace(0, 1, 6))
     axes[0].set_ylabel("Power")
     canvas.legend(figure, lines)

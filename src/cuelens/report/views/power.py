@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from cuelens.analyses.reversals import REVERSAL_MEASURES
 from cuelens.data.design import ALL_PHASES
 from cuelens.data.task import LEARNING
 from cuelens.data.tidy import ONE_GROUP
@@ -39,15 +40,16 @@ class PowerView(View[Power]):
         table = self.result.table
         named = table.assign(
             panel=[self._panel(row) for _, row in table.iterrows()],
-            test=[self._measure(row) for _, row in table.iterrows()],
+            test=[self._curve(row) for _, row in table.iterrows()],
         )
         return {"power": Drawing(caption, lambda: figures.power_curves(named, self.result.target))}
 
-    def _measure(self, row: pd.Series) -> str:
-        """As in "score", or "score in the test phase"."""
-        if "phase" not in row or row["phase"] == ALL_PHASES or (self.result.table["phase"] == LEARNING).all():
-            return row["test"]
-        return f"{row['test']} in the {row['phase']} phase"
+    def _curve(self, row: pd.Series) -> str:
+        """A figure has a line for each measure and, where that has several, each phase."""
+        table = self.result.table
+        if "phase" in row and table["phase"][table["test"] == row["test"]].nunique() > 1:
+            return f"{_measure(row)} ({row['phase']})"
+        return _measure(row)
 
     def _panel(self, row: pd.Series) -> str:
         """A figure has a panel for each comparison and length."""
@@ -64,7 +66,9 @@ class PowerView(View[Power]):
         """As in "score", or "stress × load on score, adjusted for age,"."""
         if "term" not in row:
             return row["test"]
-        name = f"{_comparison(row)} on {self._measure(row)}"
+        name = f"{_comparison(row)} on {_measure(row)}"
+        if row["phase"] != ALL_PHASES and (self.result.table["phase"] != LEARNING).any():
+            name += f" in the {row['phase']} phase"
         return f"{name}, adjusted for {row['adjusted']}," if row["adjusted"] else name
 
     def _size_needed(self, rows: pd.DataFrame) -> str:
@@ -85,6 +89,10 @@ class PowerView(View[Power]):
         )
 
 
+def _measure(row: pd.Series) -> str:
+    return row["test"].replace("_", " ") if row["test"] in REVERSAL_MEASURES else row["test"]
+
+
 def _comparison(row: pd.Series) -> str:
     """As in "med", "stress × load" or "patient (off) vs control"."""
     return row["contrast"].replace(" - ", " vs ") or row["term"].replace(":", " × ")
@@ -97,6 +105,8 @@ def _size_and_power(row: pd.Series) -> str:
         people = f"{row['n']:,} people"
     elif len(sizes) == 2:
         people = " and ".join(f"{size:,} {group}" for group, size in sizes.items())
+    elif len(set(sizes.values())) == 1:
+        people = f"{row['n'] // len(sizes):,} in each of the {len(sizes)} groups"
     else:
         people = f"{row['n']:,} people in groups of {listing(f'{size:,}' for size in sizes.values())}"
     return f"{people}: {row['power']:.0%} [{row['low']:.0%}, {row['high']:.0%}]"
