@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cuelens import progress
+from cuelens.analyses.counted_trials import phases_differ
 from cuelens.analyses.fitting import fit, with_defaults
 from cuelens.analyses.result import Result
 from cuelens.data.design import Design
@@ -84,6 +85,9 @@ def compare(
         learner, given = _check_model(model)
         if models is None and "group" in given.values() and len(design.groups) < 2:
             notes.append("The models with a rate for each group are left out, as there is one group.")
+            continue
+        if models is None and "group" in given.values() and phases_differ(design):
+            notes.append("The models with a rate for each group are left out, as the groups answered different phases.")
             continue
         try:
             fitted = fit(study, learner, between=between, as_published=as_published, **given)

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from cuelens.analyses.compared import Compared, Measured
+from cuelens.analyses.counted_trials import notes_on_responses
 from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence
 from cuelens.analyses.effect import Effect, tabulate
 from cuelens.analyses.reliability import reliability
@@ -144,7 +145,7 @@ def fit(
             out, `scaling` is 1 and the others are individual.
 
     Returns:
-        The tables `estimates`, `trials`, `effects`, `cells`, `tests` and `reliability`, and the numbers `nll` and `bic`.
+        The tables `estimates`, `trials`, `effects`, `cells`, `tests` and `reliability`; the numbers `nll` and `bic`.
     """
     model = find_learner(learner)
     design = Design.of(study, between, within, adjust)
@@ -180,7 +181,17 @@ def fit(
     )
     nll = float(optimum.nll.sum())
     bic = 2 * nll + n_estimated * float(np.log(responses.sum()))
-    return Fit(estimates, nll, n_estimated, bic, dict(zip(names, modes)), tester, estimation, as_published=as_published)
+    return Fit(
+        estimates,
+        nll,
+        n_estimated,
+        bic,
+        dict(zip(names, modes)),
+        tester,
+        estimation,
+        notes=notes_on_responses(design),
+        as_published=as_published,
+    )
 
 
 def parameter_modes(learner: Learner, given: Mapping[str, Any]) -> tuple[float | str, ...]:

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cuelens import limits, progress
+from cuelens.analyses.counted_trials import notes_on_people, phases_differ
 from cuelens.analyses.fitting import parameter_modes
+from cuelens.analyses.omissions import restrictions
 from cuelens.analyses.result import Result
 from cuelens.data.design import Design
 from cuelens.data.factors import Columns
@@ -22,6 +24,7 @@ from cuelens.models.learner import Learner
 
 _INTERVAL = np.array([0.025, 0.975])
 _QUANTILES = (np.arange(400) + 0.5) / 400  # which stand for a group's mean when two groups are compared
+_NO_VOTE = 1e-9  # a session needs some vote to be estimated, and this one cannot move its group
 _FEW_POINTS = 20  # effective points, below which an interval's ends are rough
 
 
@@ -53,6 +56,12 @@ class _GroupMean(NamedTuple):
     quantiles: np.ndarray  # of the mean
 
 
+class _Pooling(NamedTuple):
+    estimates: pd.DataFrame
+    means: dict[str, dict[str, _GroupMean]]  # by group, then by parameter
+    rough: list[str]  # the groups whose intervals rest on few points
+
+
 def fit_hierarchical(
     study: Study, learner: str | Learner = "delta", *, between: Columns = None, **parameters: float | str
 ) -> Hierarchy:
@@ -77,39 +86,58 @@ def fit_hierarchical(
             'and one or more to be "individual".'
         )
     engine = Engine(model, study.task)
+    everything = _pool_groups(design, engine, population)
+    comparable = everything
+    notes = list(notes_on_people(design))
+    if phases_differ(design):
+        comparable = _pool_groups(design.in_shared_phases, engine, population)
+        notes.append(f"{restrictions(design.in_shared_phases)} Each session's own estimates use all its responses.")
+    rough = dict.fromkeys([*everything.rough, *comparable.rough])
+    if rough:
+        notes.append(
+            f"Some intervals for {listing(rough)} rest on under {_FEW_POINTS} effective points, and are rough."
+        )
+
+    rows = [
+        (name, group, mean.mean, mean.low, mean.high, mean.sd)
+        for group, by_parameter in comparable.means.items()
+        for name, mean in by_parameter.items()
+    ]
+    return Hierarchy(
+        estimates=everything.estimates,
+        groups=pd.DataFrame(rows, columns=["parameter", "group", "mean", "low", "high", "sd"]),
+        differences=_differences(population.names, comparable.means),
+        design=design,
+        population=population,
+        notes=tuple(notes),
+    )
+
+
+def _pool_groups(design: Design, engine: Engine, population: Population) -> _Pooling:
+    study = design.study
     person = study.person_of_session
     answered = study.arrays.response_counts > 0
-    votes = 1 / np.maximum(np.bincount(person, answered), 1)[person]  # a person's sessions share one vote
+    has_vote = answered & ~design.too_few_answers
+    shares = 1 / np.maximum(np.bincount(person, has_vote), 1)  # a person's sessions share one vote
+    votes = np.where(has_vote, shares[person], _NO_VOTE)
+    carries_over = np.append(~study.arrays.restarts[1:], False)  # so it matters even without a response
 
     session_tables = []
     means = {}
     rough = []
     for index, group in enumerate(design.groups):
         progress.announce("pooling estimates", index, len(design.groups))
-        sessions = np.flatnonzero((design.group_of_session == index) & answered)
-        if not len(sessions):
+        sessions = np.flatnonzero((design.group_of_session == index) & (answered | carries_over))
+        if not answered[sessions].any():
             raise NotEnoughData(f"Nobody in the group {group} gave a response.")
         posterior = pool(engine, population, study.arrays.take(sessions), votes[sessions])
-        table = _session_estimates(population, posterior).set_axis(sessions)
+        table = _session_estimates(population, posterior).set_axis(sessions)[answered[sessions]]
         session_tables.append(table)
-        means[group] = _group_means(population, posterior)
+        if has_vote[sessions].any():
+            means[group] = _group_means(population, posterior)
         if min(effective_size(posterior.population_weights), table["effective_points"].min()) < _FEW_POINTS:
             rough.append(group)
-
-    rows = [
-        (name, group, mean.mean, mean.low, mean.high, mean.sd)
-        for group, by_parameter in means.items()
-        for name, mean in by_parameter.items()
-    ]
-    note = f"Some intervals for {listing(rough)} rest on under {_FEW_POINTS} effective points, and are rough."
-    return Hierarchy(
-        estimates=study.table().join(pd.concat(session_tables)),
-        groups=pd.DataFrame(rows, columns=["parameter", "group", "mean", "low", "high", "sd"]),
-        differences=_differences(population.names, means),
-        design=design,
-        population=population,
-        notes=(note,) if rough else (),
-    )
+    return _Pooling(study.table().join(pd.concat(session_tables)), means, rough)
 
 
 def _session_estimates(population: Population, posterior: Pooled) -> pd.DataFrame:

@@ -6,31 +6,32 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from cuelens.analyses.categories import usable_rows
+from cuelens.analyses.compared import Compared, Measured
+from cuelens.analyses.counted_trials import comparable_scores, notes_on_people
 from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence, group_means
 from cuelens.analyses.effect import Effect, Kind, tabulate
-from cuelens.analyses.measures import mean_scores
-from cuelens.analyses.result import Result
-from cuelens.analyses.weight_paths import rated_weights
+from cuelens.analyses.phase_measures import join_phases, name_phases
+from cuelens.analyses.ratings import by_phase, rated_weights, session_correlations
 from cuelens.data.design import Design
 from cuelens.data.factors import Columns
 from cuelens.data.study import Study
 from cuelens.stats.anova import WithinFactor
-from cuelens.stats.correlation import correlate_runs, correlation, fisher_z
+from cuelens.stats.correlation import correlation, fisher_z
 from cuelens.stats.inference import Estimate, Inference, varies
 from cuelens.stats.regression import regress
 
-_FEWEST_RATINGS = 4  # for a session's correlation: with three, Fisher's z has no finite variance
 
-
-class Knowledge(Result):
+class Knowledge(Compared):
     """Rated probabilities against the true ones, and against what each person had seen.
 
+    If the probabilities change, as in a reversal, each phase's ratings are analysed on their own.
+
     Attributes:
-        ratings: Each rating, beside the card's `objective` probability and the ideal observer's, `model`.
+        ratings: Each rating, beside the card's `objective` probability at the time and the ideal observer's, `model`.
         sessions: `r` of the ratings with the ideal observer's probabilities; `knowledge` is its Fisher z.
         means: The mean rating in each group, block and card.
         tests: The ANOVA of the ratings, their correlations, and the groups' knowledge.
-        comparisons: The effects behind `tests`.
         tester: The design and its tests.
     """
 
@@ -38,6 +39,7 @@ class Knowledge(Result):
     sessions: pd.DataFrame
     means: pd.DataFrame
     tests: pd.DataFrame
+    measured: tuple[Measured, ...]
     comparisons: tuple[Effect, ...]
     tester: DesignTests
 
@@ -62,48 +64,60 @@ def task_knowledge(
         as_published: Count every rating as independent in the pooled correlations, as the paper did.
 
     Returns:
-        The tables `ratings`, `sessions`, `means` and `tests`.
+        The tables `ratings`, `sessions`, `means`, `tests`, `effects` and `cells`.
     """
     design = Design.of(study, between, within, adjust)
     study = design.study
     tester = DesignTests(design, check_equivalence(equivalence, ["knowledge"]), as_published)
-    ratings = rated_weights(study, "probability").drop(columns=["importance", "utilization"])
-    ratings = ratings.assign(objective=study.task.marginals[ratings["card"] - 1], model=expit(ratings["ideal"]))
-    r = _session_correlations(study, ratings)
+    ratings = rated_weights(design, "probability").drop(columns=["importance", "utilization"])
+    ratings = ratings.assign(model=expit(ratings["ideal"]))
 
+    sessions = []
+    measured = []
+    effects = []
+    for phase, phase_tester, phase_ratings in by_phase(tester, ratings):
+        r = session_correlations(study, phase_ratings, "probability", "model")
+        sessions.append(study.table(r=r, knowledge=fisher_z(r), phase=phase))
+        measured.append(Measured("knowledge", fisher_z(r), phase_tester))
+        tests = _test_ratings(phase_tester, phase_ratings) + measured[-1].compare() + _correlate(phase_tester, r)
+        effects += [replace(effect, phase=phase) for effect in tests]
+    effects = name_phases(effects)
+    return Knowledge(
+        ratings=ratings,
+        sessions=join_phases(study, sessions),
+        means=group_means(design, ratings, ["phase", "block", "card"], "probability"),
+        tests=tabulate(effects),
+        measured=tuple(measured),
+        comparisons=tuple(effects),
+        tester=tester,
+        notes=notes_on_people(design),
+        as_published=as_published,
+    )
+
+
+def _test_ratings(tester: DesignTests, ratings: pd.DataFrame) -> list[Effect]:
+    design = tester.design
     effects = _rating_anova(tester, ratings)
-    for group, group_ratings in design.with_groups(ratings).groupby("group"):
+    for group, group_ratings in design.with_groups(usable_rows(design, ratings)).groupby("group"):
         effect = Effect(
             label=f"ratings with the objective probabilities, {group}",
             kind=Kind.ASSOCIATION,
             measure="probability",
             term="objective",
             subset=group,
-            test=_pooled_correlation(group_ratings, as_published),
+            test=_pooled_correlation(group_ratings, tester.as_published),
         )
         effects.append(effect)
-    effects += tester.compare("knowledge", fisher_z(r))
-    for name, values in [("score", design.by_person(mean_scores(study.arrays))), *design.covariates.items()]:
-        effects += tester.correlate("knowledge", name, design.by_person(r), values)
-
-    return Knowledge(
-        ratings=ratings,
-        sessions=study.table(r=r, knowledge=fisher_z(r)),
-        means=group_means(design, ratings, ["block", "card"], "probability"),
-        tests=tabulate(effects),
-        comparisons=tuple(effects),
-        tester=tester,
-        as_published=as_published,
-    )
+    return effects
 
 
-def _session_correlations(study: Study, ratings: pd.DataFrame) -> np.ndarray:
-    """Each session's r of its ratings with the ideal observer's probabilities, or NaN."""
-    sessions, starts, counts = np.unique(study.find_sessions(ratings), return_index=True, return_counts=True)
-    r = np.full(study.arrays.n_sessions, np.nan)
-    r[sessions] = correlate_runs(ratings["probability"].to_numpy(), ratings["model"].to_numpy(), starts)
-    r[sessions[counts < _FEWEST_RATINGS]] = np.nan
-    return r
+def _correlate(tester: DesignTests, r: np.ndarray) -> list[Effect]:
+    """Whether knowledge, given as each session's r, goes with the score and with each covariate."""
+    design = tester.design
+    others = [("score", comparable_scores(design)), *design.covariates.items()]
+    return [
+        effect for name, values in others for effect in tester.correlate("knowledge", name, design.by_person(r), values)
+    ]
 
 
 def _rating_anova(tester: DesignTests, ratings: pd.DataFrame) -> list[Effect]:

@@ -1,15 +1,20 @@
 """Which strategy fits by least squares? The method of Gluck, Shohamy and Myers (2002), which many labs still report."""
 
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cuelens import limits
+from cuelens.analyses.categories import category_shares, compare_shares, usable_rows
+from cuelens.analyses.compared import Compared, Measured
+from cuelens.analyses.counted_trials import notes_on_strategies, on_deck
 from cuelens.analyses.design_tests import DesignTests
 from cuelens.analyses.effect import Effect, tabulate
 from cuelens.analyses.measures import number_blocks
-from cuelens.analyses.result import Result
+from cuelens.analyses.omissions import restrictions
 from cuelens.data.design import Design
 from cuelens.data.factors import Columns
 from cuelens.data.study import Study
@@ -19,18 +24,41 @@ from cuelens.models.strategies import derive_strategies
 from cuelens.stats.inference import ratio
 
 
-class LeastSquares(Result):
+class LeastSquares(Compared):
     """The strategy that fits each session, or each block, by least squares.
 
     Attributes:
         sessions: The best `strategy`, its `kind` and its `score`, then a column with the score of each strategy.
-        tests: Whether the groups differ in the kind of strategy.
-        comparisons: The effects behind `tests`.
+        design: The study and its factors.
+        classify: Makes such a table from any design.
     """
 
     sessions: pd.DataFrame
-    tests: pd.DataFrame
-    comparisons: tuple[Effect, ...]
+    design: Design
+    classify: Callable[[Design], pd.DataFrame]
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """Whether the groups differ in the kind of strategy, then each factor's effect on each kind's share."""
+        return tabulate(self.comparisons)
+
+    @cached_property
+    def measured(self) -> tuple[Measured, ...]:
+        return category_shares(DesignTests(self.design.matched), self.comparable(), "kind", "share fitted by {}")
+
+    @cached_property
+    def comparisons(self) -> tuple[Effect, ...]:
+        effects = []
+        if len(self.design.groups) > 1:
+            tester = DesignTests(self.design.matched)
+            effect = tester.compare_categories("kind of strategy", self.comparable(), "kind")
+            effects.append(effect.noting(restrictions(tester.design)))
+        return (*effects, *compare_shares(self.measured))
+
+    def comparable(self) -> pd.DataFrame:
+        """`sessions`, from the trials that every group has, since a longer session fits more closely."""
+        matched = self.design.matched
+        return usable_rows(matched, self.sessions if matched is self.design else self.classify(matched))
 
 
 class _Rule(NamedTuple):
@@ -63,13 +91,21 @@ def classify_least_squares(
         adjust: The covariates, as in `score`.
 
     Returns:
-        The tables `sessions` and `tests`.
+        The tables `sessions`, `tests`, `effects` and `cells`.
     """
-    design = Design.of(study, between, within, adjust)
+    design = Design.of(on_deck(study), between, within, adjust)
+    classify = partial(
+        _classify,
+        tolerance=check_number("tolerance", tolerance, 0, 1),
+        size=limits.SESSION_TRIALS if block is None else check_count("block", block),
+        multi_match=multi_match,
+    )
+    return LeastSquares(classify(design), design, classify, notes=notes_on_strategies(design))
+
+
+def _classify(design: Design, tolerance: float, size: int, multi_match: bool) -> pd.DataFrame:
     study = design.study
-    check_number("tolerance", tolerance, 0, 1)
     arrays = study.arrays
-    size = limits.SESSION_TRIALS if block is None else check_count("block", block)
     block_of_trial, session, number = number_blocks(arrays, size)
 
     shape = (len(session), len(study.task.patterns))
@@ -85,11 +121,7 @@ def classify_least_squares(
     best.loc[lowest >= tolerance] = "none"
     best.loc[np.isnan(lowest)] = np.nan  # no responses
     table = study.table(session, block=number, strategy=best["name"], kind=best["kind"], score=lowest, **scores)
-
-    effects = []
-    if len(design.groups) > 1:
-        effects.append(DesignTests(design).compare_categories("kind of strategy", table, "kind"))
-    return LeastSquares(design.with_groups(table), tabulate(effects), tuple(effects))
+    return design.with_groups(table)
 
 
 def _rules(task: Task, multi_match: bool) -> list[_Rule]:

@@ -1,16 +1,18 @@
 """How did each person's use of the cards follow what the outcomes taught? Speekenbrink et al.'s dynamic lens model."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from cuelens.analyses.compared import Compared, Measured
+from cuelens.analyses.counted_trials import Spans, comparable_scores, counted_rows, notes_on_responses
+from cuelens.analyses.design_anova import single_cases
 from cuelens.analyses.design_tests import DesignTests
 from cuelens.analyses.effect import Effect, tabulate
-from cuelens.analyses.measures import mean_scores
-from cuelens.analyses.omissions import left_out
-from cuelens.analyses.result import Result
-from cuelens.analyses.weight_paths import SOURCES, weight_paths, weight_table
+from cuelens.analyses.omissions import left_out, naming, restrictions
+from cuelens.analyses.weight_paths import SOURCES, card_use, weight_paths, weight_table
 from cuelens.data.arrays import MISSING
 from cuelens.data.design import Design
 from cuelens.data.factors import Columns
@@ -20,13 +22,13 @@ from cuelens.inference.cue_weights import chance_correlations
 from cuelens.models.associative import DELTA, FIXED_RATES
 from cuelens.stats.anova import Part, Term, WithinFactor
 from cuelens.stats.correlation import correlate_runs, correlation_p, fisher_z
-from cuelens.stats.inference import ALPHA
+from cuelens.stats.inference import ALPHA, ratio
 from cuelens.stats.manova import manova
 
 _COIN_FLIPPERS = 399  # with the person, 400: so a p of exactly .05 can occur
 
 
-class Lens(Result):
+class Lens(Compared):
     """Utilization weights u, learned from the responses, beside an ideal observer's w, learned from the outcomes.
 
     Attributes:
@@ -45,9 +47,11 @@ class Lens(Result):
     def correlations(self) -> pd.DataFrame:
         """r(u, w) for each card. Its p is the share of coin-flippers on the same trials whose r is as far from 0."""
         study = self.tester.design.study
-        arrays = study.arrays
-        ideal = self._path("ideal")
-        r = correlate_runs(self._path("utilization"), ideal, arrays.offsets[:-1])
+        rows = np.flatnonzero(self._counted)
+        asked, starts = np.unique(study.arrays.session_of_row[rows], return_index=True)
+        arrays = study.arrays.take_rows(rows, np.append(starts, len(rows)))
+        ideal = self._path("ideal")[rows]
+        r = correlate_runs(self._path("utilization")[rows], ideal, starts)
         moved_together = arrays.sum_by_session(arrays.answered & (arrays.outcome != MISSING)) > 0
         r[~moved_together] = np.nan
         if self.as_published:  # as if the trials were independent
@@ -55,6 +59,7 @@ class Lens(Result):
         else:
             as_extreme = chance_correlations(study.task, arrays, self.rate, ideal, r, _COIN_FLIPPERS, self.seed)
             p = np.where(np.isnan(r), np.nan, (1 + as_extreme) / (1 + _COIN_FLIPPERS))
+        r, p = (pd.DataFrame(values, asked).reindex(range(study.arrays.n_sessions)).to_numpy() for values in (r, p))
         session, card = np.indices(r.shape).reshape(2, -1)
         return study.table(session, card=card + 1, r=r.ravel(), p=p.ravel(), significant=p.ravel() <= ALPHA)
 
@@ -74,19 +79,50 @@ class Lens(Result):
         return tabulate(self.comparisons)
 
     @cached_property
+    def measured(self) -> tuple[Measured, ...]:
+        """`card_use` is the mean utilization over cards and trials, towards each card's likelier outcome."""
+        lens = self._under(self.tester.design.matched)
+        study = lens.tester.design.study
+        arrays = study.arrays
+        use = card_use(study, np.arange(len(arrays.trial)), lens._path("utilization"))
+        means = ratio(arrays.sum_by_session(np.where(arrays.answered, use, 0)), arrays.response_counts)
+        return (Measured("card_use", means, lens.tester),)
+
+    @cached_property
     def comparisons(self) -> tuple[Effect, ...]:
-        tester = self.tester
-        design = tester.design
-        effects = self._weight_anovas()
+        design = self.tester.design
+        shared = self._under(design.in_shared_phases)
+        note = restrictions(shared.tester.design) if shared is not self else ""
+        effects = [effect.noting(note) for effect in shared._weight_anovas() + shared._correlation_tests()]
+        return (*effects, *self.measured[0].compare())
+
+    def _under(self, design: Design) -> "Lens":
+        """The same analysis of fewer responses."""
+        if design is self.tester.design:
+            return self
+        return _trace(replace(self.tester, design=design), self.rate, self.seed)
+
+    def _correlation_tests(self) -> list[Effect]:
+        design = self.tester.design
         r = self.correlations["r"].to_numpy().reshape(design.study.arrays.n_sessions, -1)
         z = design.by_person(fisher_z(r))  # people × cards
+        effects = []
         if len(design.groups) > 1:
-            term = Term((Part(design.grouping.name),), manova(z, design.group_of_person))
-            effects.append(Effect.of_term("r(u, w)", term).noting(left_out(design, np.isnan(z).any(axis=1))))
-        scores = design.by_person(mean_scores(design.study.arrays))
+            complete = np.isfinite(z).all(axis=1)
+            alone = single_cases(design, complete)
+            term = Term((Part(design.grouping.name),), manova(z[~alone], design.group_of_person[~alone]))
+            effect = Effect.of_term("r(u, w)", term)
+            if complete.any():
+                effect = effect.noting(left_out(design, ~complete), naming(design, alone, "Left out, as single cases"))
+            effects.append(replace(effect, phase=design.phase))
+        scores = comparable_scores(design)
         for card, card_z in enumerate(z.T, 1):
-            effects += tester.correlate("score", f"r(u, w) of card {card}", card_z, scores, ranks=True)
-        return tuple(effects)
+            effects += self.tester.correlate("score", f"r(u, w) of card {card}", card_z, scores, ranks=True)
+        return effects
+
+    @cached_property
+    def _counted(self) -> np.ndarray:
+        return counted_rows(self.tester.design)
 
     def _path(self, source: str) -> np.ndarray:
         """Trials × cards."""
@@ -107,15 +143,25 @@ class Lens(Result):
         return np.moveaxis(paths[rows], 1, -1)
 
     def _weight_anovas(self) -> list[Effect]:
-        study = self.tester.design.study
-        length = _common_length(study.arrays.last_trials)
+        design = self.tester.design
+        study = design.study
+        length = _common_length(study.arrays.last_trials[~design.too_few_answers])
         grid = self._grid[..., :length]
         card = WithinFactor("card", range(len(study.task.cards)))
         source = WithinFactor("source", SOURCES)
-        trial = WithinFactor("trial", range(1, length + 1), trends=2, omnibus=False)
+        trials = [WithinFactor("trial", range(1, length + 1), trends=2, omnibus=False)]
+        note = ""
+        spans = Spans.of(study.arrays, self._counted)
+        if not self._counted.all() or spans.skipped.any():
+            # A trend would show the weights catching up with what was learned unseen.
+            counted = np.isfinite(grid[:, :, [SOURCES.index("utilization")]])
+            grid = ratio(np.where(counted, grid, 0).sum(axis=-1), counted.sum(axis=-1))
+            trials = []
+            note = "Some trials were only watched, so the others are averaged and no trend is tested."
         utilization = grid[:, :, SOURCES.index("utilization")]
-        effects = self.tester.anova("weights", grid, [card, source, trial], weighted=self.as_published)
-        effects += self.tester.anova("utilization", utilization, [card, trial], weighted=self.as_published)
+        effects = self.tester.anova("weights", grid, [card, source, *trials], weighted=self.as_published)
+        effects += self.tester.anova("utilization", utilization, [card, *trials], weighted=self.as_published)
+        effects = [effect.noting(note) for effect in effects]
         if length < study.arrays.last_trials.max():
             effects = [effect.noting(f"Trials 1 to {length} only.") for effect in effects]
         return effects
@@ -133,6 +179,9 @@ def trace_weights(
 ) -> Lens:
     """Run the delta rule (Eq. 3) on the responses, for utilization, and on the outcomes, for an ideal observer.
 
+    Both run through every phase, and on into the next session if learning carries over. Utilization is NaN on trials
+    that were only watched. After those it starts from a backcast of the session's responses, and not from 0.
+
     Args:
         study: The data.
         rate: The learning rate of both.
@@ -143,13 +192,17 @@ def trace_weights(
         as_published: Repeat the paper's conventions. A trial's weights are then those from after its feedback.
 
     Returns:
-        The tables `weights`, `correlations`, `means` and `tests`.
+        The tables `weights`, `correlations`, `means`, `tests`, `effects` and `cells`.
     """
     tester = DesignTests(Design.of(study, between, within, adjust), as_published=as_published)
-    study = tester.design.study
-    paths = weight_paths(study, DELTA.check_value("rate", rate), after=as_published)
-    weights = weight_table(study, np.arange(len(study.trials)), paths)
-    return Lens(weights, tester, rate, check_seed(seed), as_published=as_published)
+    return _trace(tester, DELTA.check_value("rate", rate), check_seed(seed))
+
+
+def _trace(tester: DesignTests, rate: float, seed: int) -> Lens:
+    design = tester.design
+    paths = weight_paths(design.study, rate, after=tester.as_published, counted=counted_rows(design))
+    weights = weight_table(design.study, np.arange(len(design.study.trials)), paths)
+    return Lens(weights, tester, rate, seed, notes=notes_on_responses(design), as_published=tester.as_published)
 
 
 def _common_length(lengths: np.ndarray) -> int:

@@ -1,11 +1,15 @@
 """Does a fitted strategy predict the next response? Meeter et al.'s Experiment 2."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
+from cuelens.analyses.compared import Compared, Measured
+from cuelens.analyses.counted_trials import Spans, notes_on_strategies, on_deck, strategy_rows
+from cuelens.analyses.design_tests import DesignTests
 from cuelens.analyses.effect import Effect, Kind, tabulate
 from cuelens.analyses.fingerprints import fingerprints
-from cuelens.analyses.result import Result
 from cuelens.data.arrays import MISSING, TrialArrays
 from cuelens.data.design import Design
 from cuelens.data.factors import Columns
@@ -23,20 +27,43 @@ _LATEST_WEIGHTS = {"last_{signal}": 1.0, "{signal}_average_50": 0.5, "{signal}_a
 _HALVES = ("first_half", "second_half")
 
 
-class Prediction(Result):
+class Prediction(Compared):
     """Gamma between each response and several predictions of it.
 
     Attributes:
         sessions: A column for each predictor, and for the strategy's predictions in each half of the session.
         means: Each one's mean over people.
-        tests: The strategy against chance and against each rival.
-        comparisons: The effects behind `tests`.
+        predictor_comparisons: The strategy against chance and against each rival.
+        design: The study and its factors.
+        window: The number of trials to which a strategy is fitted.
     """
 
     sessions: pd.DataFrame
     means: pd.DataFrame
-    tests: pd.DataFrame
-    comparisons: tuple[Effect, ...]
+    predictor_comparisons: tuple[Effect, ...]
+    design: Design
+    window: int
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """The strategy against chance and against each rival, then each factor's effect on its gamma."""
+        return tabulate(self.comparisons)
+
+    @cached_property
+    def measured(self) -> tuple[Measured, ...]:
+        """The strategy's gamma, on the trials that every group has."""
+        design = self.design.matched
+        gamma = self.sessions["strategy"].to_numpy()
+        if design is not self.design:
+            study = design.study
+            rows = _predictable_rows(Spans.of(study.arrays, strategy_rows(design)), self.window)
+            prediction = _predict_from_strategy(study, rows, study.arrays, self.window)
+            gamma = _gamma(study.arrays, rows, prediction, self.as_published)
+        return (Measured("gamma", gamma, DesignTests(design, as_published=self.as_published)),)
+
+    @cached_property
+    def comparisons(self) -> tuple[Effect, ...]:
+        return (*self.predictor_comparisons, *self.measured[0].compare())
 
 
 def predict_responses(
@@ -61,12 +88,13 @@ def predict_responses(
         as_published: Give gamma as C / (C + D), as in the paper's footnote 10, and not as (C − D) / (C + D).
 
     Returns:
-        The tables `sessions`, `means` and `tests`.
+        The tables `sessions`, `means`, `tests`, `effects` and `cells`.
     """
-    design = Design.of(study, between, within, adjust)
+    design = Design.of(on_deck(study), between, within, adjust)
     study = design.study
     arrays = study.arrays
-    rows = np.flatnonzero(arrays.answered & (arrays.trial > check_count("window", window, 2)))
+    spans = Spans.of(arrays, strategy_rows(design))
+    rows = _predictable_rows(spans, check_count("window", window, 2))
     if not len(rows):
         raise NotEnoughData(f"Predicting responses needs sessions of more than {window} trials.")
     session = arrays.session_of_row[rows]
@@ -76,26 +104,40 @@ def predict_responses(
     for name, signal in {"response": arrays.response, "outcome": arrays.outcome}.items():
         for template, average in zip(_LATEST_WEIGHTS, _pattern_averages(arrays, signal).T):
             predictions[template.format(signal=name)] = average[rows]
-    partners = arrays.take(_partners(study, check_seed(seed)))
-    predictions["other_person"] = _predict_from_strategy(study, rows, partners, window)
-    if design.n_people == 1:  # who is their own partner
-        predictions["other_person"][:] = np.nan
-    early = arrays.trial[rows] <= arrays.last_trials[session] / 2
+    trials = pd.Series(arrays.trial[spans.rows]).groupby(spans.session[spans.arrays.session_of_row])
+    skipped = pd.Series(spans.skipped).groupby(spans.session).first().reindex(range(arrays.n_sessions)).to_numpy()
+    middle = (skipped + trials.max().reindex(range(arrays.n_sessions)).to_numpy()) / 2
+    partners = _partners(study, skipped, check_seed(seed))
+    is_own_partner = study.person_of_session[partners] == study.person_of_session
+    by_partner = _predict_from_strategy(study, rows, arrays.take(partners), window)
+    predictions["other_person"] = np.where(is_own_partner[session], np.nan, by_partner)
+    early = arrays.trial[rows] <= middle[session]
     predictions["first_half"] = np.where(early, by_strategy, np.nan)
     predictions["second_half"] = np.where(early, np.nan, by_strategy)
 
-    gammas = {}
-    chose_second = arrays.response[rows] == 1
-    for name, prediction in predictions.items():
-        known = np.isfinite(prediction)
-        concordant = concordance(session[known], prediction[known], chose_second[known], arrays.n_sessions)
-        gammas[name] = concordant if as_published else 2 * concordant - 1
-
+    gammas = {name: _gamma(arrays, rows, prediction, as_published) for name, prediction in predictions.items()}
     people = pd.DataFrame({name: design.by_person(gamma) for name, gamma in gammas.items()})
     effects = _compare_predictors(people, chance=0.5 if as_published else 0.0)
     means = mean_intervals(people.melt(var_name="predictor"), ["predictor"], "value")
     means = means.set_index("predictor").loc[list(people)].reset_index()
-    return Prediction(study.table(**gammas), means, tabulate(effects), tuple(effects), as_published=as_published)
+    notes = notes_on_strategies(design)
+    return Prediction(
+        study.table(**gammas), means, tuple(effects), design, window, notes=notes, as_published=as_published
+    )
+
+
+def _predictable_rows(spans: Spans, window: int) -> np.ndarray:
+    """The study's rows that have a response, and a full window before it."""
+    return spans.rows[spans.arrays.answered & (spans.arrays.trial > window)]
+
+
+def _gamma(arrays: TrialArrays, rows: np.ndarray, prediction: np.ndarray, as_published: bool) -> np.ndarray:
+    """Each session's gamma between the responses on these rows and a prediction of each, which may be NaN."""
+    known = np.isfinite(prediction)
+    rows = rows[known]
+    session = arrays.session_of_row[rows]
+    concordant = concordance(session, prediction[known], arrays.response[rows] == 1, arrays.n_sessions)
+    return concordant if as_published else 2 * concordant - 1
 
 
 def _predict_from_strategy(study: Study, rows: np.ndarray, source: TrialArrays, window: int) -> np.ndarray:
@@ -133,14 +175,19 @@ def _pattern_averages(arrays: TrialArrays, signal: np.ndarray) -> np.ndarray:
     return averages
 
 
-def _partners(study: Study, seed: int) -> np.ndarray:
-    """For each session, the first session of another person: people stand in a random ring, and take a neighbour."""
-    order = np.argsort(fingerprints(study, study.arrays.response), kind="stable")
-    ring = np.random.default_rng(seed).permutation(order)
-    partner = np.empty_like(ring)
-    partner[ring] = np.roll(ring, 1)
+def _partners(study: Study, skipped: np.ndarray, seed: int) -> np.ndarray:
+    """For each session, the first session of another person: people stand in a random ring, and take a neighbour.
+
+    Those who began to answer at different trials, as `skipped` says for each session, have separate rings.
+    """
     person = study.person_of_session
-    return np.searchsorted(person, partner)[person]
+    first_sessions = np.searchsorted(person, np.arange(len(study.participants)))
+    order = np.argsort(fingerprints(study, study.arrays.response), kind="stable")
+    everyone = np.random.default_rng(seed).permutation(order)
+    partner = np.empty_like(everyone)
+    for _, ring in pd.Series(everyone).groupby(skipped[first_sessions[everyone]], dropna=False):
+        partner[ring] = np.roll(ring, 1)
+    return first_sessions[partner][person]
 
 
 def _compare_predictors(people: pd.DataFrame, chance: float) -> list[Effect]:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from cuelens.analyses.fitting import Fit
+from cuelens.analyses.measures import mean_scores
 from cuelens.analyses.performance import Performance
 from cuelens.analyses.result import Result
 from cuelens.analyses.switches import Switching
@@ -15,6 +16,7 @@ class Profiles(Result):
 
     Attributes:
         sessions: Its score and rate, its person's verdict and best model, and the switches that can be believed.
+            With several phases, `score` is over those that all answered, and each has a column such as `score_test`.
     """
 
     sessions: pd.DataFrame
@@ -31,7 +33,12 @@ def profile_people(
         validation: From `cross_validate`.
         switching: From `find_switches`, if the deck has strategies.
     """
-    table = performance.sessions[[*KEYS, "group", "score"]].merge(fitted.estimates[[*KEYS, "rate"]], on=KEYS)
+    design = fitted.tester.design
+    table = design.with_groups(design.study.table()).assign(score=mean_scores(design.in_shared_phases.study.arrays))
+    if len(performance.phases) > 1:
+        by_phase = performance.sessions.pivot_table("score", KEYS, "phase", sort=False)
+        table = table.join(by_phase.add_prefix("score_"), on=KEYS)
+    table = table.assign(rate=fitted.estimates["rate"])
     table = table.merge(validation.people[["participant", "verdict", "best_model"]], on="participant", how="left")
     steps: dict[tuple[str, object], list[str]] = {}
     if switching is not None:

@@ -5,8 +5,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cuelens.analyses.result import Result
-from cuelens.analyses.weight_paths import SOURCES, teaching_signals, weight_table
+from cuelens.analyses.categories import usable_rows
+from cuelens.analyses.compared import Compared, Measured
+from cuelens.analyses.counted_trials import Spans, counted_rows, notes_on_responses
+from cuelens.analyses.design_tests import DesignTests
+from cuelens.analyses.effect import Effect, tabulate
+from cuelens.analyses.weight_paths import SOURCES, card_use, teaching_signals, weight_table
 from cuelens.data.arrays import MISSING
 from cuelens.data.design import Design
 from cuelens.data.factors import Columns
@@ -15,16 +19,39 @@ from cuelens.errors import NotEnoughData, check_count, check_number
 from cuelens.inference.cue_weights import rolling_weights
 
 
-class Rolling(Result):
+class Rolling(Compared):
     """Regression weights of the responses (`utilization`) and of the outcomes (`ideal`) in a moving window.
 
     Attributes:
         weights: A row for each card in each window. `trial` is the window's last.
-        design: The study and its groups.
+        design: The study and its factors.
+        window: The number of trials in each regression.
+        penalty: On the weights.
     """
 
     weights: pd.DataFrame
     design: Design
+    window: int
+    penalty: float
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        return tabulate(self.comparisons)
+
+    @cached_property
+    def measured(self) -> tuple[Measured, ...]:
+        """`card_use` is the last window's mean utilization, in the direction of each card's likelier outcome."""
+        design = self.design.matched
+        study = design.study
+        weights = self.weights if design is self.design else _regress(design, self.window, self.penalty)
+        utilization = weights["utilization"].to_numpy().reshape(-1, len(study.task.cards))
+        rows = np.flatnonzero(study.arrays.trial >= self.window)
+        last = pd.Series(card_use(study, rows, utilization)).groupby(study.arrays.session_of_row[rows]).last()
+        return (Measured("card_use", last.reindex(range(study.arrays.n_sessions)).to_numpy(), DesignTests(design)),)
+
+    @cached_property
+    def comparisons(self) -> tuple[Effect, ...]:
+        return tuple(self.measured[0].compare())
 
     @cached_property
     def last_window(self) -> pd.DataFrame:
@@ -38,6 +65,7 @@ class Rolling(Result):
 
     def _group_means(self, weights: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         sources = list(SOURCES)
+        weights = usable_rows(self.design, weights)
         if self.design.study.arrays.n_sessions > self.design.n_people:  # a person's sessions share one vote
             weights = weights.groupby(["participant", *by], as_index=False)[sources].mean()
         return self.design.with_groups(weights).groupby(["group", *by], as_index=False)[sources].mean()
@@ -54,6 +82,8 @@ def rolling_regression(
 ) -> Rolling:
     """Logistic regressions on the cards, without an intercept, in each run of `window` trials.
 
+    A window that holds a trial which was only watched has no utilization.
+
     Args:
         study: The data.
         window: The number of trials in each regression.
@@ -64,15 +94,19 @@ def rolling_regression(
         adjust: The covariates, as in `score`.
 
     Returns:
-        The tables `weights` and `last_window`.
+        The tables `weights`, `last_window`, `tests`, `effects` and `cells`.
     """
     design = Design.of(study, between, within, adjust)
-    study = design.study
-    arrays = study.arrays
-    last_rows = np.flatnonzero(arrays.trial >= check_count("window", window, 2))
-    if not len(last_rows):
+    if design.study.arrays.last_trials.max() < check_count("window", window, 2):
         raise NotEnoughData(f"Rolling regression needs sessions of at least {window} trials.")
     check_number("penalty", penalty, 1e-4, 1e4)
+    return Rolling(_regress(design, window, penalty), design, window, penalty, notes=notes_on_responses(design))
+
+
+def _regress(design: Design, window: int, penalty: float) -> pd.DataFrame:
+    study = design.study
+    arrays = study.arrays
+    last_rows = np.flatnonzero(arrays.trial >= window)
     first_rows = arrays.rows_after(arrays.session_of_row[last_rows], arrays.trial[last_rows] - window)
 
     paths = {}
@@ -81,4 +115,8 @@ def rolling_regression(
         signals_before = np.append(0, np.cumsum(taught.outcome != MISSING))
         weights[signals_before[last_rows + 1] == signals_before[first_rows]] = np.nan  # a window with nothing to fit
         paths[source] = weights
-    return Rolling(weight_table(study, last_rows, paths), design)
+    spans = Spans.of(arrays, counted_rows(design))
+    ends_full_window = np.zeros(len(arrays.trial), bool)
+    ends_full_window[spans.rows] = spans.arrays.trial >= window
+    paths["utilization"][~ends_full_window[last_rows]] = np.nan
+    return weight_table(study, last_rows, paths)

@@ -1,10 +1,12 @@
 """Which strategy fits each stretch of each session, and where does it change? Meeter et al.'s analysis."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from cuelens.analyses.counted_trials import Spans, notes_on_strategies, on_deck, strategy_rows
 from cuelens.analyses.fitting import fit
 from cuelens.analyses.result import Result
 from cuelens.data.design import Design
@@ -27,7 +29,8 @@ class Classification(Result):
         design: The study and its groups.
         strategies: The strategies of this deck.
         method: How windows are laid and fitted.
-        stretches: The windows as arrays.
+        spans: The runs of trials in which windows are laid.
+        stretches: The windows as arrays, by span.
         best: Each window's row of `strategies`, or `UNCLASSIFIED`.
         seed: Of the simulated gradual learners.
     """
@@ -36,6 +39,7 @@ class Classification(Result):
     design: Design
     strategies: Strategies
     method: Method
+    spans: Spans
     stretches: Stretches
     best: np.ndarray
     seed: int
@@ -45,7 +49,7 @@ class Classification(Result):
         """Runs of two or more windows with one strategy."""
         blocks = self._blocks
         names = _names(self.strategies, blocks.strategy)
-        return self.design.study.table(blocks.session, start=blocks.start, stop=blocks.stop, **names)
+        return self._table(blocks.session, start=blocks.start, stop=blocks.stop).assign(**names)
 
     @cached_property
     def switches(self) -> pd.DataFrame:
@@ -54,11 +58,7 @@ class Classification(Result):
         before = _names(self.strategies, switches.before)
         after = _names(self.strategies, switches.after)
         gain = self.strategies.expected_scores[switches.after] - self.strategies.expected_scores[switches.before]
-        return self.design.study.table(
-            switches.session,
-            trial=switches.trial,
-            low=switches.low,
-            high=switches.high,
+        return self._table(switches.session, trial=switches.trial, low=switches.low, high=switches.high).assign(
             located=switches.located,
             before=before["strategy"],
             after=after["strategy"],
@@ -71,15 +71,16 @@ class Classification(Result):
         """Each session's first switch and its numbers of switches. A session too short for a block has no counts."""
         study = self.design.study
         n_sessions = study.arrays.n_sessions
-        session = self._switches.session
-        long_enough = np.bincount(self.stretches.session, self.best != UNCLASSIFIED, n_sessions) > 1
+        session = self.spans.session[self._switches.session]
+        classified = np.bincount(self.stretches.session, self.best != UNCLASSIFIED, len(self.spans.session))
+        long_enough = self.spans.sum_by_session(classified > 1) > 0
 
         def count(counted: pd.Series | None = None) -> np.ndarray:
             return np.where(long_enough, np.bincount(session, counted, n_sessions), np.nan)
 
         switchers, first_rows = np.unique(session, return_index=True)
         first_switch = np.full(n_sessions, np.nan)
-        first_switch[switchers] = self._switches.trial[first_rows]
+        first_switch[switchers] = self.switches["trial"].to_numpy()[first_rows]
         return study.table(
             first_switch=first_switch,
             switches=count(),
@@ -107,7 +108,8 @@ class Classification(Result):
         """`ends` and `counts`, beside the counts of each session's own fitted delta learner, which never switches."""
         study = self.design.study
         p_second = fit(study, "delta", scaling="individual").trials["p_second"].to_numpy()
-        simulated = gradual_switches(study.arrays, p_second, self.method, self.seed)  # sessions × runs
+        by_span = gradual_switches(self.spans.arrays, p_second[self.spans.rows], self.method, self.seed)
+        simulated = np.column_stack([self.spans.sum_by_session(run) for run in by_span.T])  # sessions × runs
         simulated = np.where(self.counts[["switches"]].notna(), simulated, np.nan)
         low, high = np.quantile(simulated, [0.025, 0.975], axis=1, method="nearest")
         table = self.ends.drop(columns=["cluster", "tied", "end_tied"]).join(self.counts[["first_switch", "switches"]])
@@ -116,7 +118,8 @@ class Classification(Result):
     @cached_property
     def shares(self) -> pd.DataFrame:
         """The share of each group in each cluster, by the middle of the window. A person's sessions share one vote."""
-        classified = self.windows.dropna(subset="cluster")
+        too_few = self.design.too_few_answers[self.spans.session[self.stretches.session]]
+        classified = self.windows[~too_few].dropna(subset="cluster")
         middle = ((classified["start"] + classified["stop"]) / 2).rename("trial")
         votes = pd.get_dummies(classified["cluster"]).reindex(columns=CLUSTERS, fill_value=0).astype(float)
         people = votes.groupby([classified["participant"], middle]).mean().reset_index()
@@ -124,15 +127,24 @@ class Classification(Result):
 
     def runs(self) -> pd.DataFrame:
         """Runs of windows with one strategy, cut so that each window stands for the trials around its middle."""
-        session = self.stretches.session
+        span = self.stretches.session
         half_overlap = max(self.method.length - self.method.step, 0) // 2
-        has_earlier = np.diff(session, prepend=-1) == 0
-        has_later = np.diff(session, append=-1) == 0
+        has_earlier = np.diff(span, prepend=-1) == 0
+        has_later = np.diff(span, append=-1) == 0
         start = self.stretches.start + half_overlap * has_earlier
         stop = self.stretches.stop - half_overlap * has_later
-        firsts, lasts = windows.runs(session, self.best)
+        firsts, lasts = windows.runs(span, self.best)
         names = _names(self.strategies, self.best[firsts])
-        return self.design.study.table(session[firsts], start=start[firsts], stop=stop[lasts], **names).dropna()
+        return self._table(span[firsts], start=start[firsts], stop=stop[lasts]).assign(**names).dropna()
+
+    def under(self, design: Design) -> "Classification":
+        """The classification, with the same settings, of another design's trials."""
+        if design.study is self.design.study:
+            return replace(self, design=design)
+        return _classify(design, self.method, self.seed, self.as_published)
+
+    def _table(self, span: np.ndarray, **trials: np.ndarray) -> pd.DataFrame:
+        return self.spans.table(self.design.study, span, **trials)
 
     @cached_property
     def _blocks(self) -> Blocks:
@@ -140,7 +152,7 @@ class Classification(Result):
 
     @cached_property
     def _switches(self) -> Switches:
-        return windows.locate_switches(self.design.study.arrays, self.method, self._blocks)
+        return windows.locate_switches(self.spans.arrays, self.method, self._blocks)
 
 
 def classify(
@@ -155,7 +167,8 @@ def classify(
 ) -> Classification:
     """Fit the strategies of Meeter et al.'s Table 1 to each full window of trials.
 
-    A strategy must beat random responding by AIC. A tie goes to the earlier row of the table, and is marked.
+    A strategy must beat random responding by AIC. A tie goes to the earlier row of the table, and is marked. Windows
+    lie only where responses were asked for under the deck's probabilities.
 
     Args:
         study: The data.
@@ -169,24 +182,28 @@ def classify(
     Returns:
         The tables `windows`, `blocks`, `switches`, `counts`, `ends`, `sessions` and `shares`.
     """
-    design = Design.of(study, between)
-    study = design.study
-    strategies = usable_strategies(study.task)
+    design = Design.of(on_deck(study), between)
     method = Method(
-        strategies.answers,
+        usable_strategies(study.task).answers,
         consistency=check_number("consistency", consistency, 0.501, 0.9999),
         length=check_count("window", window, 2),
         step=check_count("step", step),
     )
-    stretches = windows.moving_windows(study.arrays, method)
-    best, tied = windows.best_strategies(study.arrays, method, stretches)
-    names = _names(strategies, best)
-    table = study.table(stretches.session, start=stretches.start, stop=stretches.stop, **names, tied=tied)
-    notes = strategies.notes
-    if (study.arrays.last_trials < window).any():
-        notes += (f"Sessions shorter than {window} trials have no window.",)
+    return _classify(design, method, check_seed(seed), as_published)
+
+
+def _classify(design: Design, method: Method, seed: int, as_published: bool) -> Classification:
+    strategies = usable_strategies(design.study.task)
+    spans = Spans.of(design.study.arrays, strategy_rows(design))
+    stretches = windows.moving_windows(spans.arrays, method)
+    best, tied = windows.best_strategies(spans.arrays, method, stretches)
+    table = spans.table(design.study, stretches.session, start=stretches.start, stop=stretches.stop)
+    table = table.assign(**_names(strategies, best), tied=tied)
+    notes = (*strategies.notes, *notes_on_strategies(design))
+    if (spans.arrays.last_trials < method.length).any():
+        notes += (f"Sessions shorter than {method.length} trials have no window.",)
     return Classification(
-        table, design, strategies, method, stretches, best, check_seed(seed), notes=notes, as_published=as_published
+        table, design, strategies, method, spans, stretches, best, seed, notes=notes, as_published=as_published
     )
 
 

@@ -1,18 +1,23 @@
 """Do the groups differ in their strategies, and does that explain their performance? Meeter et al.'s Experiment 3."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from cuelens.analyses.cases import at_level, between_levels
+from cuelens.analyses.categories import category_shares, compare_shares, usable_rows
+from cuelens.analyses.compared import Compared, Measured
+from cuelens.analyses.counted_trials import notes_on_deck, notes_on_people, on_deck
+from cuelens.analyses.design_anova import single_cases
 from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence, group_means
 from cuelens.analyses.effect import Effect, Kind, select, tabulate, with_holm
-from cuelens.analyses.result import Result
 from cuelens.analyses.strategies import Classification, classify
 from cuelens.data.arrays import MISSING
 from cuelens.data.design import Design
-from cuelens.data.factors import Columns, varies_in
-from cuelens.data.study import Study, check_study
+from cuelens.data.factors import LACKING, Columns, check_columns, varies_in
+from cuelens.data.study import Study
 from cuelens.errors import NotEnoughData, check_choice
 from cuelens.stats.anova import mixed_anova
 from cuelens.stats.inference import Inference, ratio
@@ -23,30 +28,48 @@ COUNTS = ("switches", "first_switch", "advances", "reversions", "between_cluster
 _MERGED = {"singleton": "simple", "single_cue": "simple"}  # the paper tests four clusters
 
 
-class StrategyGroups(Result):
+class StrategyGroups(Compared):
     """The groups' strategies, switches and performance with each strategy.
 
     Attributes:
-        tests: Of the counts, the end strategies, trends over windows, and performance.
         window_tests: Whether the groups differ in their clusters, in each window.
         counts: Each group's mean counts, beside a gradual learner's.
         performance: The correct responses in a window, by group and strategy.
         predicted: Each person's correct responses, and the reference's with the same strategies.
         sessions: Each session's counts.
-        comparisons: The effects behind `tests`.
-        window_comparisons: Those behind `window_tests`.
+        ends: Each session's end cluster.
+        paper_comparisons: The tests of the counts, the end clusters, trends over windows, and performance.
+        window_comparisons: The effects behind `window_tests`.
         tester: The design, cut to the trials that every group has, and its tests.
     """
 
-    tests: pd.DataFrame
     window_tests: pd.DataFrame
     counts: pd.DataFrame
     performance: pd.DataFrame
     predicted: pd.DataFrame
     sessions: pd.DataFrame
-    comparisons: tuple[Effect, ...]
+    ends: pd.Series
+    paper_comparisons: tuple[Effect, ...]
     window_comparisons: tuple[Effect, ...]
     tester: DesignTests
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """The paper's tests, then each factor's effect on the share of sessions that end in each cluster."""
+        return tabulate(self.comparisons)
+
+    @cached_property
+    def end_shares(self) -> tuple[Measured, ...]:
+        table = self.tester.design.study.table(cluster=self.ends)
+        return category_shares(self.tester, table, "cluster", "share ending on {} strategies")
+
+    @cached_property
+    def measured(self) -> tuple[Measured, ...]:
+        return (*(Measured(name, self.sessions[name].to_numpy(), self.tester) for name in COUNTS), *self.end_shares)
+
+    @cached_property
+    def comparisons(self) -> tuple[Effect, ...]:
+        return (*self.paper_comparisons, *compare_shares(self.end_shares))
 
 
 def compare_strategies(
@@ -65,24 +88,25 @@ def compare_strategies(
         study: The result of `classify`, or a study to classify with the defaults.
         reference: The group, or another study, whose performance with each strategy predicts everyone's. By default,
             all the people.
-        between: The factors between people, as in `score`.
-        within: The factors within people, as in `score`.
+        between: The factors between people, as in `score`. By default, those of the classification.
+        within: The factors within people, as in `score`. By default, `task` if there is such a column.
         adjust: The covariates, as in `score`.
         equivalence: The smallest difference in the number of switches that would matter, or one for each count.
         as_published: Count every session and every window as independent, as the paper did.
 
     Returns:
-        The tables `tests`, `window_tests`, `counts`, `performance`, `predicted` and `sessions`.
+        The tables `tests`, `window_tests`, `counts`, `performance`, `predicted`, `sessions`, `effects` and `cells`.
     """
     classified = study if isinstance(study, Classification) else classify(study)
     as_published = as_published or classified.as_published
     data = classified.design.study
-    if within is None and "task" in data.trials and varies_in(data, "task") != "trials":
+    between = between or [factor.name for factor in classified.design.between]
+    named = [name for option in (between, adjust) for name in check_columns(data, "between or adjust", option)]
+    if within is None and "task" in data.trials and "task" not in named and varies_in(data, "task") != "trials":
         within = "task"
     design = Design.of(data, between, within, adjust).matched  # a longer session has more room for switches
     tester = DesignTests(design, check_equivalence(equivalence, COUNTS), as_published)
-    if design.study is not data:
-        classified = _classify_alike(design.study, classified)
+    classified = classified.under(design)
     windows = design.with_groups(_scored_windows(classified))
     if windows.empty:
         raise NotEnoughData(f"No session has a full window of {classified.method.length} trials with responses.")
@@ -91,9 +115,9 @@ def compare_strategies(
     effects = [effect for name in COUNTS for effect in _compare_counts(tester, name, sessions[name].to_numpy())]
     window_effects = []
     windows["cluster"] = windows["cluster"].replace(_MERGED)
+    ends = classified.ends.replace({"end_cluster": _MERGED})
     if len(design.groups) > 1:
-        ends = classified.ends.replace({"end_cluster": _MERGED})
-        effects.append(tester.compare_categories("end cluster", ends, "end_cluster"))
+        effects.append(tester.compare_categories("end cluster", usable_rows(design, ends), "end_cluster"))
         for (start, stop), rows in windows.groupby(["start", "stop"]):
             subset = f"trials {start} to {stop}"
             window_effects.append(tester.compare_categories("cluster", rows, "cluster", subset=subset))
@@ -113,31 +137,29 @@ def compare_strategies(
 
     counts = [group_means(design, sessions, [], name).assign(measure=name) for name in (*COUNTS, "gradual_switches")]
     n_unpredicted = len(scored) - len(predictable)
-    note = f"Windows left out of the predictions, as the reference never shows their strategy: {n_unpredicted:,}."
+    notes = (*notes_on_deck(data), *notes_on_people(design))
+    if n_unpredicted:
+        notes += (
+            f"Windows left out of the predictions, as the reference never shows their strategy: {n_unpredicted:,}.",
+        )
     return StrategyGroups(
-        tests=tabulate(effects),
         window_tests=tabulate(window_effects),
         counts=pd.concat(counts).set_index("measure").reset_index(),
         performance=group_means(design, scored, ["strategy"], "correct"),
         predicted=people,
         sessions=sessions,
-        comparisons=tuple(effects),
+        ends=ends["end_cluster"],
+        paper_comparisons=tuple(effects),
         window_comparisons=tuple(window_effects),
         tester=tester,
-        notes=(note,) if n_unpredicted else (),
+        notes=notes,
         as_published=as_published,
     )
 
 
-def _classify_alike(study: Study, model: Classification) -> Classification:
-    """Classify another study with the same settings."""
-    method = model.method
-    return classify(study, window=method.length, step=method.step, consistency=method.consistency, seed=model.seed)
-
-
 def _scored_windows(classified: Classification) -> pd.DataFrame:
     """Classified windows with their number of correct responses, scaled up where trials could not be scored."""
-    arrays = classified.design.study.arrays
+    arrays = classified.spans.arrays
     stretches = classified.stretches
     first_rows = arrays.rows_after(stretches.session, stretches.start - 1)
     stop_rows = arrays.rows_after(stretches.session, stretches.stop)
@@ -149,8 +171,9 @@ def _scored_windows(classified: Classification) -> pd.DataFrame:
     scorable = arrays.answered & (arrays.outcome != MISSING)
     n_correct = count_in_windows(scorable & (arrays.response == arrays.outcome))
     correct = ratio(classified.method.length * n_correct, count_in_windows(scorable))
-    number = (stretches.start - 1) // classified.method.step + 1
-    return classified.windows.assign(window=number, correct=correct).dropna(subset="strategy")
+    number = (classified.windows["start"] - 1) // classified.method.step + 1
+    windows = classified.windows.assign(window=number, correct=correct).dropna(subset="strategy")
+    return usable_rows(classified.design, windows)
 
 
 def _reference_windows(
@@ -159,22 +182,22 @@ def _reference_windows(
     if reference is None:
         return windows
     if isinstance(reference, str):
-        check_choice("group", reference, design.groups)
-        return windows[windows["group"] == reference]
-    check_study(reference)
-    return _scored_windows(_classify_alike(reference, classified))
+        check_choice("group", reference, between_levels(design))
+        ids = design.study.participants["participant"]
+        return windows[windows["participant"].isin(ids[at_level(design, reference)])]
+    return _scored_windows(classified.under(Design.of(on_deck(reference))))
 
 
 def _compare_counts(tester: DesignTests, measure: str, values: np.ndarray) -> list[Effect]:
     design = tester.design
-    if not (tester.as_published and design.within_named):
+    if not (tester.as_published and design.within_named) or design.adjust:
         return tester.compare(measure, values)
     # The paper takes each session for a person, so its within factor becomes a second between factor.
-    known = np.isfinite(values)
-    factors = {
-        design.grouping.name: design.group_of_session[known],
-        design.conditions.name: design.conditions.codes[known],
-    }
+    known = np.isfinite(design.usable(values)) & (design.conditions.codes != LACKING)
+    person = design.study.person_of_session
+    known &= ~single_cases(design, np.bincount(person, known) > 0)[person]
+    factors = {factor.name: factor.labels[person[known]] for factor in design.between}
+    factors |= {factor.name: factor.labels[known] for factor in design.within}
     return [Effect.of_term(measure, term) for term in mixed_anova(values[known], factors)]
 
 
@@ -227,7 +250,13 @@ def _compare_with_predictions(people: pd.DataFrame) -> list[Effect]:
 
 def _regress_errors(tester: DesignTests, windows: pd.DataFrame, length: int) -> list[Effect]:
     """Whether the group still predicts a window's errors, given the errors that its strategy usually brings."""
-    predictors = {f"group {group}": (windows["group"] == group).to_numpy() for group in tester.design.groups[1:]}
+    design = tester.design
+    ids = design.study.participants["participant"]
+    windows = windows[
+        ~windows["participant"].isin(ids[single_cases(design, ids.isin(windows["participant"]).to_numpy())])
+    ]
+    groups = [group for group in design.groups if (windows["group"] == group).any()]
+    predictors = {f"group {group}": (windows["group"] == group).to_numpy() for group in groups[1:]}
     predictors["window"] = windows["window"].to_numpy()
     predictors["errors of the strategy"] = length - windows["predicted"].to_numpy()
     clusters = None if tester.as_published else windows["participant"].to_numpy(str)

@@ -1,13 +1,16 @@
 """If people jump between strategies, when did each jump? Exact inference in a hidden Markov model."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from cuelens.analyses.compared import Compared, Measured
+from cuelens.analyses.counted_trials import Spans, notes_on_strategies, on_deck, strategy_rows
 from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence
 from cuelens.analyses.effect import Effect, tabulate
-from cuelens.analyses.result import Result
+from cuelens.data.arrays import TrialArrays
 from cuelens.data.design import Design
 from cuelens.data.factors import Columns
 from cuelens.data.study import Study
@@ -17,23 +20,59 @@ from cuelens.inference.strategy_chain import Chain, Sharing
 from cuelens.inference.switch_points import place_switches
 from cuelens.models.strategies import Strategies, usable_strategies
 
+_LEVELS = ("shared", "group")
 _ALMOST_ALWAYS = 1 - 1e-12  # stands for a consistency of 1, so that no response is impossible
 
 
-class Switching(Result):
+class _Series(NamedTuple):
+    """What the model runs over: a series for each span, so that nobody switches while only watching.
+
+    Attributes:
+        spans: The runs of counted trials.
+        arrays: The same with the sessions' own trial numbers, on which the pace of switching depends.
+        group: Each one's place in the design's groups.
+    """
+
+    spans: Spans
+    arrays: TrialArrays
+    group: np.ndarray
+
+    @classmethod
+    def of(cls, design: Design, *, for_groups: bool = False) -> "_Series":
+        """`for_groups` leaves out the sessions with too few answers."""
+        arrays = design.study.arrays
+        counted = strategy_rows(design)
+        if for_groups:
+            counted &= ~design.too_few_answers[arrays.session_of_row]
+        spans = Spans.of(arrays, counted)
+        return cls(spans, spans.arrays._replace(trial=arrays.trial[spans.rows]), design.group_of_session[spans.session])
+
+    def units(self, level: float | str) -> np.ndarray | None:
+        """Which series share an estimate at this level; or None if the parameter is fixed."""
+        return {"shared": np.zeros_like(self.group), "group": self.group}.get(str(level))
+
+    def starting_units(self, level: str) -> np.ndarray | None:
+        """Novices tend to begin by guessing and others do not, so they never share their starting probabilities."""
+        units = self.units(level)
+        return None if units is None else 2 * units + ~self.arrays.restarts
+
+
+class Switching(Compared):
     """The posterior over strategies, given that people do switch between them.
 
     Attributes:
         sessions: The probability of any switch, and the expected number. A session without responses has the prior.
         tester: The design and its tests.
         strategies: The strategies of this deck.
-        chain: The model's parameters.
-        beliefs: Trials × strategies: the posterior probability of each.
+        series: The trials that the model ran over.
+        chain: The model's parameters, for each series.
+        beliefs: Trials × strategies: the posterior probability of each, or NaN on a trial that does not count.
     """
 
     sessions: pd.DataFrame
     tester: DesignTests
     strategies: Strategies
+    series: _Series
     chain: Chain
     beliefs: np.ndarray
 
@@ -47,9 +86,9 @@ class Switching(Result):
         """`low` to `high` is a 95% credible interval for `trial`, and `probability` is that of a switch within it."""
         study = self.tester.design.study
         names = pd.Series(self.strategies.names).array
-        switches = place_switches(study.arrays, self.strategies.answers, self.chain)
+        switches = place_switches(self.series.arrays, self.strategies.answers, self.chain)
         return study.table(
-            switches.session,
+            self.series.spans.session[switches.session],
             trial=switches.trial,
             low=switches.low,
             high=switches.high,
@@ -61,7 +100,7 @@ class Switching(Result):
     @cached_property
     def parameters(self) -> pd.DataFrame:
         """Those behind this result. `start_*` is the probability of beginning with each strategy."""
-        return self._parameter_table(self.chain)
+        return self._parameter_table(self.series, self.chain)
 
     @cached_property
     def pace(self) -> pd.DataFrame:
@@ -71,29 +110,36 @@ class Switching(Result):
 
     @cached_property
     def by_group(self) -> pd.DataFrame:
-        """Every parameter estimated in each group alone."""
-        design = self.tester.design
-        sharing = Sharing.within(design.group_of_session)
-        chain = strategy_chain.estimate(design.study.arrays, self.strategies.answers, self.chain, sharing)
-        return self._parameter_table(chain)
+        """Every parameter estimated in each group alone, on the phases that all answered."""
+        series = _Series.of(self.tester.design.in_shared_phases, for_groups=True)
+        sharing = Sharing(series.group, series.group, series.starting_units("group"))
+        return self._parameter_table(series, self._estimate(series, sharing))
 
     @cached_property
     def tests(self) -> pd.DataFrame:
         return tabulate(self.comparisons)
 
     @cached_property
-    def comparisons(self) -> tuple[Effect, ...]:
-        """With each group's own consistency, so that noise does not pass for switching, and one switch rate for all."""
+    def measured(self) -> tuple[Measured, ...]:
+        """With a consistency for each group and condition, so that noise does not pass for switching."""
         tester = self.tester.matched
-        arrays = tester.design.study.arrays
-        answers = self.strategies.answers
-        everyone = np.zeros(arrays.n_sessions, int)
-        sharing = Sharing(consistency=tester.design.group_of_session, switch_rate=everyone, start=everyone)
-        chain = strategy_chain.estimate(arrays, answers, self.chain, sharing)
-        p_switch = strategy_chain.smooth(arrays, answers, chain).switched
+        design = tester.design
+        series = _Series.of(design, for_groups=True)
+        cell = series.group
+        if design.within_named:
+            cells = np.column_stack([cell, design.conditions.codes[series.spans.session]])
+            cell = np.unique(cells, axis=0, return_inverse=True)[1].ravel()
+        chain = self._estimate(series, Sharing(cell, series.units("shared"), series.starting_units("shared")))
+        arrays = series.arrays
+        p_switch = strategy_chain.smooth(arrays, self.strategies.answers, chain).switched
         still_answering = arrays.trial <= arrays.last_answered_trials[arrays.session_of_row]
-        expected = arrays.sum_by_session(p_switch * still_answering)
-        return tuple(tester.compare("expected_switches", np.where(arrays.response_counts > 0, expected, np.nan)))
+        expected = series.spans.sum_by_session(arrays.sum_by_session(p_switch * still_answering))
+        expected[design.study.arrays.response_counts == 0] = np.nan
+        return (Measured("expected_switches", expected, tester),)
+
+    @cached_property
+    def comparisons(self) -> tuple[Effect, ...]:
+        return tuple(self.measured[0].compare())
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table by its name. The saved `posterior` says whose trial each row is."""
@@ -101,25 +147,31 @@ class Switching(Result):
 
     def runs(self) -> pd.DataFrame:
         """The runs of trials on which one strategy is the likeliest."""
-        study = self.tester.design.study
-        session = study.arrays.session_of_row
-        trial = study.arrays.trial
-        likeliest = self.beliefs.argmax(axis=1)
-        firsts, lasts = windows.runs(session, likeliest)
-        strategy = np.array(self.strategies.names)[likeliest[firsts]]
-        return study.table(session[firsts], start=trial[firsts], stop=trial[lasts], strategy=strategy)
+        spans = self.series.spans
+        span = spans.arrays.session_of_row
+        trial = spans.arrays.trial
+        likeliest = self.beliefs[spans.rows].argmax(axis=1)
+        firsts, lasts = windows.runs(span, likeliest)
+        table = spans.table(self.tester.design.study, span[firsts], start=trial[firsts], stop=trial[lasts])
+        return table.assign(strategy=np.array(self.strategies.names)[likeliest[firsts]])
 
-    def _parameter_table(self, chain: Chain) -> pd.DataFrame:
-        design = self.tester.design
-        _, sessions = np.unique(design.group_of_session, return_index=True)  # one of each group
+    def _estimate(self, series: _Series, sharing: Sharing) -> Chain:
+        answers = self.strategies.answers
+        initial = self.chain  # which is near, and so saves iterations
+        if not np.array_equal(series.spans.rows, self.series.spans.rows):
+            initial = strategy_chain.first_guess(series.arrays, answers)
+        return strategy_chain.estimate(series.arrays, answers, initial, sharing)
+
+    def _parameter_table(self, series: _Series, chain: Chain) -> pd.DataFrame:
+        groups, firsts = np.unique(series.group, return_index=True)
         table = pd.DataFrame(
             {
-                "group": design.groups,
-                "consistency": chain.consistency[sessions],
-                "switch_rate": chain.switch_rate[sessions],
+                "group": np.array(self.tester.design.groups)[groups],
+                "consistency": chain.consistency[firsts],
+                "switch_rate": chain.switch_rate[firsts],
             }
         )
-        starts = pd.DataFrame(chain.start[sessions], columns=[f"start_{name}" for name in self.strategies.names])
+        starts = pd.DataFrame(chain.start[firsts], columns=[f"start_{name}" for name in self.strategies.names])
         return table.join(starts)
 
 
@@ -148,38 +200,44 @@ def find_switches(
         equivalence: The smallest difference in the expected number of switches that would matter.
 
     Returns:
-        The tables `sessions`, `switches`, `posterior`, `parameters`, `pace`, `by_group` and `tests`.
+        The tables `sessions`, `switches`, `posterior`, `parameters`, `pace`, `by_group`, `tests`, `effects` and
+        `cells`.
     """
-    design = Design.of(study, between, within, adjust)
+    design = Design.of(on_deck(study), between, within, adjust)
     study = design.study
     tester = DesignTests(design, check_equivalence(equivalence, ["expected_switches"]))
     strategies = usable_strategies(study.task)
-    arrays = study.arrays
-    units = {"shared": np.zeros(arrays.n_sessions, int), "group": design.group_of_session}
+    series = _Series.of(design)
+    arrays = series.arrays
 
     chain = strategy_chain.first_guess(arrays, strategies.answers)
     if isinstance(consistency, str):
-        check_choice("level of consistency", consistency, units)
+        check_choice("level of consistency", consistency, _LEVELS)
     else:
         chain.consistency[:] = min(check_number("consistency", consistency, 0.5, 1), _ALMOST_ALWAYS)
     if isinstance(switch_rate, str):
-        check_choice("level of switch_rate", switch_rate, units)
+        check_choice("level of switch_rate", switch_rate, _LEVELS)
     else:
         chain.switch_rate[:] = check_number("switch_rate", switch_rate, 0, 0.5)
     start = start or _default_start(consistency, switch_rate)
-    check_choice("start", start, ["even", *units])
+    check_choice("start", start, ["even", *_LEVELS])
 
-    sharing = Sharing(  # None where a parameter is fixed
-        consistency=units.get(str(consistency)), switch_rate=units.get(str(switch_rate)), start=units.get(str(start))
-    )
+    sharing = Sharing(series.units(consistency), series.units(switch_rate), series.starting_units(start))
     if any(unit is not None for unit in sharing):
         chain = strategy_chain.estimate(arrays, strategies.answers, chain, sharing)
     smoothed = strategy_chain.smooth(arrays, strategies.answers, chain, posterior=True)
+    spans = series.spans
+    p_none = pd.Series(1 - smoothed.p_switch).groupby(spans.session).prod().reindex(range(spans.n_sessions))
     sessions = study.table(
-        p_switch=smoothed.p_switch,
-        expected_switches=arrays.sum_by_session(smoothed.switched),
+        p_switch=1 - p_none.to_numpy(),
+        expected_switches=spans.sum_by_session(arrays.sum_by_session(smoothed.switched)),
     )
-    return Switching(sessions, tester, strategies, chain, smoothed.posterior, notes=strategies.notes)
+    beliefs = smoothed.posterior
+    if len(beliefs) < len(study.trials):
+        beliefs = np.full((len(study.trials), len(strategies.names)), np.nan)
+        beliefs[spans.rows] = smoothed.posterior
+    notes = (*strategies.notes, *notes_on_strategies(design))
+    return Switching(sessions, tester, strategies, series, chain, beliefs, notes=notes)
 
 
 def _default_start(consistency: float | str, switch_rate: float | str) -> str:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cuelens import progress
+from cuelens.analyses.counted_trials import notes_on_strategies, on_deck
 from cuelens.analyses.fingerprints import fingerprints
-from cuelens.analyses.measures import trial_scores, z_against_shuffling
+from cuelens.analyses.measures import mean_scores, trial_scores, z_against_shuffling
 from cuelens.analyses.result import Result
 from cuelens.data.arrays import TrialArrays
 from cuelens.data.design import Design
@@ -73,7 +74,7 @@ class Validation(Result):
     @cached_property
     def models(self) -> pd.DataFrame:
         """The log loss a response; its mean excess over the best model's, by person; and random-effects selection."""
-        answered = self._response_counts > 0
+        answered = np.isfinite(self.design.by_person(mean_scores(self.design.study.arrays)))  # often enough
         evidence = self._evidence[answered]
         responses = self._response_counts[answered]
         log_loss = -evidence.sum() / responses.sum()
@@ -107,13 +108,15 @@ class Validation(Result):
         over_chance = evidence.drop(columns=CHANCE).max(axis=1) - evidence[CHANCE]
 
         person = study.person_of_session
-        z = np.bincount(person, np.nan_to_num(z_against_shuffling(study.arrays))) / np.sqrt(np.bincount(person))
+        n_sessions = np.maximum(np.bincount(person, study.arrays.response_counts > 0), 1)
+        z = np.bincount(person, np.nan_to_num(z_against_shuffling(study.arrays))) / np.sqrt(n_sessions)
         verdict = np.select(  # the first that applies
             [z < _RELIABLE_Z, over_chance < DECISIVE, over_gradual > DECISIVE, over_plain < -DECISIVE],
             [NOT_ABOVE_CHANCE, "undecided", "switching", "gradual"],
             "undecided",
         )
-        table = study.participants[["participant", "group"]].assign(
+        table = study.participants[["participant"]].assign(
+            group=self.design.group_of_person,
             verdict=verdict,
             best_model=evidence.idxmax(axis=1),
             switching_over_gradual=over_gradual,
@@ -133,7 +136,7 @@ class Validation(Result):
         study = self.design.study
         arrays = study.arrays
         rng = np.random.default_rng(self.seed)
-        curve = _LearningCurve(study)
+        curve = _LearningCurve(self.design)
         affordable = int(np.clip(_CHECK_TRIALS // len(arrays.trial), _FEWEST_CHECKS, _MOST_CHECKS))
         tables = []
         for learner, forecast in self.forecasts.items():
@@ -174,9 +177,10 @@ class Validation(Result):
 class _LearningCurve:
     """The mean over people of their score in each block, as one weighted sum that serves many simulations."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, design: Design) -> None:
+        study = design.study
         arrays = study.arrays
-        self._answered = arrays.answered
+        self._answered = arrays.answered & ~design.too_few_answers[arrays.session_of_row]
         trials = pd.DataFrame(
             {
                 "person": study.person_of_session[arrays.session_of_row],
@@ -213,7 +217,7 @@ def cross_validate(
     Returns:
         The tables `trials`, `models`, `people`, `evidence` and `checks`.
     """
-    design = Design.of(study, between)
+    design = Design.of(on_deck(study), between)
     study = design.study
     learners = [find_learner(model) for model in as_names(LEARNERS if models is None else models)]
     names = [CHANCE, *(learner.name for learner in learners)]
@@ -239,7 +243,7 @@ def cross_validate(
         raise NotEnoughData(f"There is no model to validate. {' '.join(notes)}")
     if design.n_people == 1:
         notes.append("With one person there is nobody to learn from, so the models keep their default priors.")
-    return Validation(design, forecasts, fold, check_seed(seed), notes=tuple(notes))
+    return Validation(design, forecasts, fold, check_seed(seed), notes=(*notes, *notes_on_strategies(design)))
 
 
 def _split(study: Study, folds: int | None) -> tuple[np.ndarray, np.ndarray]:

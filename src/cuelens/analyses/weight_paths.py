@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from cuelens.analyses.counted_trials import is_novice
 from cuelens.data.arrays import TrialArrays
 from cuelens.data.study import Study
-from cuelens.errors import NotEnoughData
+from cuelens.data.task import likelier_outcome
 from cuelens.inference.engine import Engine
-from cuelens.models.associative import DELTA, FIXED_RATES
+from cuelens.models.associative import DELTA
 
 SOURCES = ("utilization", "ideal")
 
@@ -17,23 +18,62 @@ def teaching_signals(arrays: TrialArrays) -> dict[str, TrialArrays]:
     return {"utilization": arrays._replace(outcome=arrays.response), "ideal": arrays}
 
 
-def weight_paths(study: Study, rate: float, after: bool) -> dict[str, np.ndarray]:
+def weight_paths(study: Study, rate: float, after: bool, counted: np.ndarray | None = None) -> dict[str, np.ndarray]:
     """Run the delta rule (Speekenbrink et al., Eq. 3) on the responses and on the outcomes.
 
     Args:
         study: The data.
         rate: The learning rate.
         after: Give each trial's weights from after its feedback, and not from before.
+        counted: The trials that have a utilization, which is NaN on the others. By default, all but the watched.
 
     Returns:
         Trials × cards, for each of `SOURCES`.
     """
+    if counted is None:
+        counted = study.arrays.asked
     engine = Engine(DELTA, study.task, peek=after)
     rate_and_scaling = np.array([rate, 1.0])
-    paths = {}
-    for source, arrays in teaching_signals(study.arrays).items():
-        _, paths[source] = engine.trace(arrays, rate_and_scaling)
-    return paths
+    signals = teaching_signals(study.arrays)
+    responses, real_rows = _with_backcast(signals["utilization"], counted)
+    utilization = engine.trace(responses, rate_and_scaling).weights[real_rows]
+    utilization[~counted] = np.nan
+    return {"utilization": utilization, "ideal": engine.trace(signals["ideal"], rate_and_scaling).weights}
+
+
+def _with_backcast(arrays: TrialArrays, counted: np.ndarray) -> tuple[TrialArrays, np.ndarray | slice]:
+    """The trials with a run-in for those who learned before they first answered, and where the real rows now lie.
+
+    Their utilization would climb from 0 although their answers never change. So, as in exponential smoothing, its
+    starting value is backcast: the rule first runs through that session's responses in reverse.
+    """
+    if counted.all() and is_novice(arrays, arrays.offsets[:-1][arrays.restarts]).all():
+        return arrays, slice(None)
+    session = arrays.session_of_row
+    rows = np.flatnonzero(counted)
+    history = np.cumsum(arrays.restarts)[session[rows]]  # the sessions from one restart to the next share a number
+    first_rows = rows[np.diff(history, prepend=-1) != 0]
+    late_sessions = session[first_rows[~is_novice(arrays, first_rows)]]
+    run_in = rows[np.isin(session[rows], late_sessions)][::-1]
+
+    all_rows = np.concatenate([run_in, np.arange(len(session))])
+    order = np.argsort(session[all_rows], kind="stable")
+    offsets = np.append(0, np.cumsum(np.bincount(session[all_rows])))
+    extended = arrays.take_rows(all_rows[order], offsets)._replace(restarts=arrays.restarts)
+    return extended, np.flatnonzero(order >= len(run_in))
+
+
+def marginals_in_force(study: Study, rows: np.ndarray) -> np.ndarray:
+    """Rows × cards: P(second outcome | card present) in the phase of each of these rows of the trials."""
+    by_phase = np.zeros((max(study.phases.values()) + 1, len(study.task.cards)))
+    for name, code in study.phases.items():
+        by_phase[code] = study.task.as_in(name).marginals
+    return by_phase[study.arrays.phase[rows]]
+
+
+def card_use(study: Study, rows: np.ndarray, utilization: np.ndarray) -> np.ndarray:
+    """The mean over cards of rows × cards `utilization`, signed so that favouring the likelier outcome is positive."""
+    return (utilization * likelier_outcome(marginals_in_force(study, rows))).mean(axis=1)
 
 
 def weight_table(study: Study, rows: np.ndarray, paths: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -45,16 +85,3 @@ def weight_table(study: Study, rows: np.ndarray, paths: dict[str, np.ndarray]) -
         card=np.tile(np.arange(1, n_cards + 1), len(rows)),
         **{source: path.ravel() for source, path in paths.items()},
     )
-
-
-def rated_weights(study: Study, scale: str) -> pd.DataFrame:
-    """The ratings on one scale, each with its card's weights after the trial that the rating follows."""
-    ratings = study.ratings.dropna(subset=scale).reset_index(drop=True)
-    if ratings.empty:
-        raise NotEnoughData(f"There are no {scale} ratings. Give a table of ratings.")
-    session = study.find_sessions(ratings)
-    row = study.arrays.rows_after(session, ratings["trial"].to_numpy()) - 1
-    after_a_trial = row >= study.arrays.offsets[session]  # before the first, all weights are 0
-    card = ratings["card"].to_numpy() - 1
-    paths = weight_paths(study, FIXED_RATES["delta"], after=True)
-    return ratings.assign(**{source: np.where(after_a_trial, path[row, card], 0.0) for source, path in paths.items()})

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from cuelens.analyses.cases import control_group
 from cuelens.analyses.comparison import compare
-from cuelens.analyses.effect import Effect, Kind, select
+from cuelens.analyses.effect import TIME, Effect, Kind, select
 from cuelens.analyses.fitting import Fit, fit
 from cuelens.analyses.lens import Lens, trace_weights
 from cuelens.analyses.performance import Performance, score
@@ -70,7 +70,7 @@ def meeter(simulations: MonteCarlo) -> Values:
 
 def _names_in_paper(study: Study) -> dict[str, str]:
     """What the paper would call each of two groups: the one that is not the controls stands for the amnesic one."""
-    controls = control_group(study)
+    controls = control_group(study.groups)
     if controls is None or len(study.groups) != 2:
         return {}
     return {group: "control" if group == controls else "amnesic" for group in study.groups}
@@ -93,11 +93,11 @@ def _performance_tests(performance: Performance) -> Values:
     effects = performance.comparisons
     values: Values = {}
     for measure, name, unit in (("score", "score", 1), ("optimal", "percent optimal", _PERCENT)):
-        anova = select(effects, kind=Kind.OMNIBUS, measure=measure)
+        anova = select(effects, model=f"{measure} by block")
         tests = {
-            "linear trend": _test(anova, term="block", trend="linear"),
+            "linear trend": _test(anova, term=TIME, trend="linear"),
             "group": _test(anova, term="group"),
-            "group x linear trend": _test(anova, term="group:block", trend="linear"),
+            "group x linear trend": _test(anova, term=f"group:{TIME}", trend="linear"),
         }
         for term, test in tests.items():
             values |= _anova_row(f"{name}: {term}", test, unit)
@@ -137,7 +137,7 @@ def _parameter_by_group(name: str, fitted: Fit, groups: dict[str, str]) -> Value
     for group, estimates in by_group:
         values[f"{name}: {groups[group]}, mean"] = estimates.mean()
         values[f"{name}: {groups[group]}, SD"] = estimates.std()
-    test = _test(fitted.comparisons, kind=Kind.DIFFERENCE, measure=parameter, term="group")
+    test = _test(fitted.comparisons, kind=Kind.DIFFERENCE, measure=parameter, term="group", stated=True, adjusted=())
     if test.symbol == "U":
         n_pairs = by_group.count().prod()
         values[f"{name}: Mann-Whitney U"] = min(test.statistic, n_pairs - test.statistic)  # the smaller of the two
@@ -146,8 +146,8 @@ def _parameter_by_group(name: str, fitted: Fit, groups: dict[str, str]) -> Value
 
 
 def _weight_anovas(lens: Lens) -> Values:
-    weights = select(lens.comparisons, kind=Kind.OMNIBUS, measure="weights")
-    utilization = select(lens.comparisons, kind=Kind.OMNIBUS, measure="utilization")
+    weights = select(lens.comparisons, model="weights")
+    utilization = select(lens.comparisons, model="utilization")
     values: Values = {}
     for effect in weights:
         term = effect.term.replace(":", " x ")
@@ -179,8 +179,7 @@ def _weight_correlations(lens: Lens) -> Values:
 def _test(effects: Iterable[Effect], **wanted: object) -> Inference:
     """The test of the effect with these fields. Where it was not run, its numbers are NaN."""
     matches = select(effects, **wanted)
-    # Three or more groups have a one-way ANOVA too. The paper's ANOVA by block comes after it.
-    return matches[-1].test if matches else Inference()
+    return matches[0].test if matches else Inference()
 
 
 def _anova_row(label: str, test: Inference, unit: float = 1) -> Values:

@@ -1,37 +1,63 @@
 """Single cases against the controls."""
 
 from cuelens.analyses.cases import Cases
-from cuelens.analyses.effect import select
+from cuelens.analyses.effect import Effect, select
+from cuelens.data.design import ALL_PHASES
+from cuelens.data.task import LEARNING
 from cuelens.errors import listing
 from cuelens.report import figures
-from cuelens.report.view import Drawing, View
+from cuelens.report.view import ComparedView, Drawing
 from cuelens.stats.inference import ALPHA
 
 
-class CasesView(View[Cases]):
+class CasesView(ComparedView[Cases]):
     title = "Single cases"
 
     def findings(self) -> list[str]:
+        families: dict[tuple[str, tuple[str, ...]], list[Effect]] = {}
+        for effect in self.result.comparisons:
+            families.setdefault((effect.phase, effect.adjusted), []).append(effect)
+        return [self._family_in_words(effects) for effects in families.values()]
+
+    def _family_in_words(self, effects: list[Effect]) -> str:
         result = self.result
-        tested = select(result.comparisons)
+        design = result.measured[0].tester.design
+        circumstances = ""
+        if len(result.measured) > 1 or effects[0].phase not in (LEARNING, ALL_PHASES):
+            circumstances += f" in the {effects[0].phase} phase"
+        if effects[0].adjusted:
+            circumstances += f" with {' and '.join(effects[0].adjusted)} held constant"
+        tested = select(effects)
+        if not tested:
+            return f"Nobody could be tested against {result.controls}{circumstances}."
         below = [
             effect.contrast[0]
             for effect in tested
             if effect.contrast and effect.test.p < ALPHA and effect.test.estimate.value < 0  # p before correction
         ]
+        units = f"results by {design.conditions.name}" if design.within_named else "people"
         finding = (
-            f"Taken one at a time, {len(below):,} of {len(tested):,} people lay reliably below {result.controls} "
-            f"in {result.measure}"
+            f"Taken one at a time{circumstances}, {len(below):,} of {len(tested):,} {units} lay reliably below "
+            f"{result.controls} in {result.measure}"
         )
         finding += f": {listing(below)}." if below else "."
-        if len(below) < len(result.comparisons):
+        if len(below) < len(effects):
             finding += " That does not show that the others are unimpaired."
-        return [finding]
+        return finding
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         result = self.result
         caption = "Each person, with their group's mean."
-        return {"cases": Drawing(caption, lambda: figures.people_by_group(result.people, [result.measure]))}
+        # A panel for each phase and condition.
+        keys = result.people.columns.drop(["participant", "group", result.measure])
+        cells = [name for name in keys if result.people[name].nunique() > 1]
+        panels = result.people[cells].agg(", ".join, axis=1) if cells else result.measure
+        wide = result.people.assign(panel=panels).pivot_table(
+            result.measure, ["participant", "group"], "panel", sort=False
+        )
+        if cells:
+            wide = wide.add_prefix(f"{result.measure}: ")
+        return {"cases": Drawing(caption, lambda: figures.people_by_group(wide.reset_index(), list(wide)))}
 
 
 VIEW = CasesView

@@ -1,37 +1,58 @@
 """Covariates against the groups and the score."""
 
 from cuelens.analyses.covariates import Covariates
-from cuelens.analyses.effect import Kind
+from cuelens.analyses.effect import Kind, select
 from cuelens.errors import listing
 from cuelens.report import figures
-from cuelens.report.view import Drawing, View
+from cuelens.report.view import ComparedView, Drawing
 from cuelens.stats.inference import ALPHA
 
 _MOST_PANELS = 12
 
 
-class CovariatesView(View[Covariates]):
+class CovariatesView(ComparedView[Covariates]):
     title = "Covariates"
     shown = ("group_tests", "score_tests", "means")
 
     def findings(self) -> list[str]:
-        differences = [effect for effect in self.result.group_effects if effect.kind is not Kind.EQUIVALENCE]
+        differences = [
+            effect for effect in select(self.result.group_effects, adjusted=()) if effect.kind is not Kind.EQUIVALENCE
+        ]
         unmatched = dict.fromkeys(effect.measure for effect in differences if effect.test.p < ALPHA)
-        # Where there are groups, a covariate that only marks them must not be said to go with the score.
-        within_groups = [effect for effect in self.result.score_effects if effect.adjusted]
-        related = [effect.term for effect in within_groups or self.result.score_effects if effect.test.p < ALPHA]
+        # The most adjusted tests speak, since a covariate may go with the score only by marking the groups.
+        relations = select(self.result.score_effects, subset="")
+        held = relations[-1].adjusted if relations else ()
+        related = [effect.term for effect in select(relations, adjusted=held) if effect.test.p < ALPHA]
 
         claims = []
         if unmatched:
             claims.append(f"the groups differ in {listing(unmatched)}")
         if related:
-            where = "within the groups " if within_groups else ""
-            claims.append(f"{where}the score goes with {listing(related)}")
-        if not claims:
-            return [
-                "The data leave open whether the groups differ in a covariate, and whether one goes with the score."
-            ]
-        return [f"Without correction for the number of tests, {claim}." for claim in claims]
+            claims.append(f"{self._holding(held)}the score goes with {listing(related)}")
+        if claims:
+            reliable = [effect for effect in self.wording.stated() if effect.test.is_reliable]
+            details = [self.wording.sentence(effect) for effect in reliable if effect.kind is not Kind.EQUIVALENCE]
+            return [*(f"Without correction for the number of tests, {claim}." for claim in claims), *details]
+
+        questions = []
+        if differences:
+            questions.append(
+                f"whether the groups differ in {listing(dict.fromkeys(effect.measure for effect in differences))}"
+            )
+        if relations:
+            questions.append(
+                f"whether the score goes with {listing(dict.fromkeys(effect.term for effect in relations))}"
+            )
+        if not questions:
+            return ["No covariate could be tested."]
+        return [f"The data leave open {', and '.join(questions)}."]
+
+    def _holding(self, held: tuple[str, ...]) -> str:
+        if not held:
+            return ""
+        if held == (self.result.measured[0].tester.design.grouping.name,):
+            return "within the groups "
+        return f"with {' and '.join(held)} held constant, "
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         titles = {name: name for name in self.result.means["covariate"].unique()[:_MOST_PANELS]}

@@ -1,5 +1,6 @@
 """A fitted learner's parameters."""
 
+from cuelens.analyses.counted_trials import phases_differ
 from cuelens.analyses.fitting import Fit
 from cuelens.errors import listing
 from cuelens.report import figures
@@ -33,9 +34,13 @@ class FitView(ComparedView[Fit]):
         return lines
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        table = self.result.tester.design.with_groups(self.result.estimates)
+        design = self.result.tester.design
+        compared = {measured.name: measured.values for measured in self.result.measured}
+        table = design.with_groups(self.result.estimates.assign(**compared)[~design.too_few_answers])
         columns = self.result.individual or ["nll"]
         caption = "The estimates of each session, with each group's mean."
+        if phases_differ(design):
+            caption += " They are from the phases that all answered."
         return {"estimates": Drawing(caption, lambda: figures.people_by_group(table, columns))}
 
 

@@ -3,27 +3,30 @@
 from cuelens.analyses.effect import select
 from cuelens.analyses.knowledge import Knowledge
 from cuelens.report import figures
-from cuelens.report.view import Drawing, View
-from cuelens.report.wording import Wording, claim_in_words
+from cuelens.report.rating_phases import drawings_by_phase, phase_clause
+from cuelens.report.view import ComparedView, Drawing
+from cuelens.report.wording import claim_in_words
 
 
-class KnowledgeView(View[Knowledge]):
+class KnowledgeView(ComparedView[Knowledge]):
     title = "Task knowledge"
 
     def findings(self) -> list[str]:
-        result = self.result
-        wording = Wording(result.comparisons)
-        cards = claim_in_words(
-            select(result.comparisons, measure="probability", term="card"),
-            claim="People rated the cards' probabilities differently",
-            question="people told the cards apart",
-        )
-        return cards + [wording.sentence(effect) for effect in wording.stated("knowledge")]
+        lines = []
+        for effect in select(self.result.comparisons, measure="probability", term="card"):
+            when = phase_clause(self.result.means, effect.phase)
+            claim = f"People rated the cards' probabilities differently{when}"
+            lines += claim_in_words([effect], claim=claim, question=f"people told the cards apart{when}")
+        return lines + super().findings()
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         task = self.result.tester.design.study.task
-        caption = "Mean probability ratings with 95% intervals. Dotted lines mark the true probabilities."
-        return {"probability_ratings": Drawing(caption, lambda: figures.probability_ratings(self.result.means, task))}
+        return drawings_by_phase(
+            "probability_ratings",
+            "Mean probability ratings{} with 95% intervals. Dotted lines mark the true probabilities.",
+            self.result.means,
+            lambda means, phase: figures.probability_ratings(means, task.as_in(phase)),
+        )
 
 
 VIEW = KnowledgeView

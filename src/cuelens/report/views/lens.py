@@ -4,24 +4,33 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cuelens.analyses.categories import usable_rows
 from cuelens.analyses.lens import Lens
 from cuelens.analyses.measures import mean_scores
 from cuelens.errors import listing
 from cuelens.report import figures
-from cuelens.report.view import Drawing, View, sessions_to_draw
+from cuelens.report.view import ComparedView, Drawing, sessions_to_draw
 
 if TYPE_CHECKING:
     from cuelens.report.figures.canvas import Figure
 
 
-class LensView(View[Lens]):
+class LensView(ComparedView[Lens]):
     title = "Cue weights"
 
+    def descriptions(self) -> dict[str, str]:
+        return {"card_use": "the mean utilization of the cards in their true direction"}
+
     def findings(self) -> list[str]:
-        correlations = self.result.correlations
+        return [*self._correlations_in_words(), *super().findings()]
+
+    def _correlations_in_words(self) -> list[str]:
+        design = self.result.tester.design
+        study = design.study
+        correlations = usable_rows(design, self.result.correlations)
         if correlations["r"].isna().all():
             return ["No session has enough trials with both a response and an outcome to correlate the two weights."]
-        study = self.result.tester.design.study
+        n_sessions = len(correlations.dropna(subset="r").drop_duplicates(["participant", "session"]))
         means = correlations.groupby(["participant", "card"])["r"].mean().groupby("card").mean()
         counts = correlations.groupby("card")["significant"].sum()
         cards = [
@@ -31,14 +40,14 @@ class LensView(View[Lens]):
         ]
         return [
             "The mean correlation of a card's use with an ideal observer's weight, "
-            f"over {study.arrays.n_sessions:,} sessions: {listing(cards)}."
+            f"over {n_sessions:,} sessions: {listing(cards)}."
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         result = self.result
         design = result.tester.design
         task = design.study.task
-        scores = mean_scores(design.study.arrays)
+        scores = mean_scores(design.in_shared_phases.study.arrays)
         sessions, remark = sessions_to_draw(design, people)
         sessions = sessions.assign(label=sessions["label"] + [f", S = {score:.2f}" for score in scores[sessions.index]])
 

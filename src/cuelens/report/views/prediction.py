@@ -5,14 +5,17 @@ import numpy as np
 from cuelens.analyses.effect import select
 from cuelens.analyses.prediction import Prediction
 from cuelens.report import figures
-from cuelens.report.view import Drawing, View
+from cuelens.report.view import ComparedView, Drawing
 from cuelens.report.wording import claim_in_words
 
 _RIVALS = {"last_response": "the last response to the same cards", "other_person": "another person's strategy"}
 
 
-class PredictionView(View[Prediction]):
+class PredictionView(ComparedView[Prediction]):
     title = "Predicting responses from strategies"
+
+    def descriptions(self) -> dict[str, str]:
+        return {"gamma": "the gamma of a strategy's predictions"}
 
     def findings(self) -> list[str]:
         gamma = self.result.means.set_index("predictor").at["strategy", "mean"]
@@ -26,7 +29,7 @@ class PredictionView(View[Prediction]):
                 opposite=f"It does worse than {description}",
                 question=f"it does better than {description}",
             )
-        return [" ".join(sentences)]
+        return [" ".join(sentences), *(super().findings() if self.wording.stated() else ())]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         caption = (

@@ -3,12 +3,15 @@
 from cuelens.analyses.rolling import Rolling
 from cuelens.errors import listing
 from cuelens.report import figures
-from cuelens.report.view import Drawing, View
+from cuelens.report.view import ComparedView, Drawing
 
 
-class RollingView(View[Rolling]):
+class RollingView(ComparedView[Rolling]):
     title = "Rolling regression"
-    shown = ("last_window",)
+    shown = ("last_window", "tests")
+
+    def descriptions(self) -> dict[str, str]:
+        return {"card_use": "the last window's mean utilization of the cards in their true direction"}
 
     def findings(self) -> list[str]:
         cards = self.result.design.study.task.cards
@@ -16,7 +19,7 @@ class RollingView(View[Rolling]):
         for group, rows in self.result.last_window.dropna(subset="utilization").groupby("group"):
             weights = listing(f"{row.utilization:z.2f} ({cards[row.card - 1]})" for row in rows.itertuples())
             lines.append(f"In the last window, the mean utilization for {group} was {weights}.")
-        return lines
+        return [*lines, *(super().findings() if self.wording.stated() else ())]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         task = self.result.design.study.task

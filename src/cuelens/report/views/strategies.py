@@ -1,11 +1,17 @@
 """Strategies by window."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from cuelens.analyses.counted_trials import phases_differ
 from cuelens.analyses.strategies import END_TRIALS, Classification
 from cuelens.models.strategies import CLUSTERS
 from cuelens.report import figures
 from cuelens.report.view import Drawing, View, sessions_to_draw
+
+if TYPE_CHECKING:
+    from cuelens.report.figures.canvas import Figure
 
 
 class ClassificationView(View[Classification]):
@@ -20,7 +26,7 @@ class ClassificationView(View[Classification]):
         else:
             kinds = ", ".join(f"{cluster.replace('_', '-')} in {count:,}" for cluster, count in ends.items())
             lines = [f"At the end (up to {END_TRIALS} trials), the best-fitting kind of strategy was {kinds} sessions."]
-        if sessions["switches"].notna().any():
+        if np.isfinite(self.result.design.usable(sessions["switches"])).any():
             counted = np.nanmean(self.result.design.by_person(sessions["switches"]))
             gradual = np.nanmean(self.result.design.by_person(sessions["gradual_switches"]))
             lines.append(
@@ -34,6 +40,12 @@ class ClassificationView(View[Classification]):
         if result.windows["strategy"].isna().all():
             return {}
         sessions, remark = sessions_to_draw(result.design, people)
+
+        def end_strategies() -> "Figure":
+            design = result.design
+            ends = result.under(design.in_shared_phases).ends if phases_differ(design) else result.ends
+            return figures.shares_by_group(design.with_groups(ends[~design.too_few_answers]), "end_cluster", CLUSTERS)
+
         return {
             "strategies_over_time": Drawing(
                 "The share of each group in each cluster of strategies, by the middle of the window.",
@@ -41,7 +53,7 @@ class ClassificationView(View[Classification]):
             ),
             "end_strategies": Drawing(
                 f"The cluster that fits the last {END_TRIALS} trials.",
-                lambda: figures.shares_by_group(result.design.with_groups(result.ends), "end_cluster", CLUSTERS),
+                end_strategies,
             ),
             "strategy_timelines": Drawing(
                 "The best strategy in each window. A bar is a located change, and a line an area of insecurity."

@@ -3,27 +3,32 @@
 from cuelens.analyses.effect import select
 from cuelens.analyses.strategy_groups import StrategyGroups
 from cuelens.report import figures
-from cuelens.report.view import Drawing, View
-from cuelens.report.wording import Wording, claim_in_words
+from cuelens.report.category_wording import shares_in_words
+from cuelens.report.view import ComparedView, Drawing
+from cuelens.report.wording import claim_in_words
 
 
-class StrategyGroupsView(View[StrategyGroups]):
+class StrategyGroupsView(ComparedView[StrategyGroups]):
     title = "Strategies and groups"
     shown = ("tests", "window_tests", "counts", "performance")
+    headline_measures = ("switches",)
     caveats = (
         "Gradual learners who differ only in speed also differ in these strategies and counts. "
         "A difference here does not show that anyone used strategies.",
     )
 
+    def descriptions(self) -> dict[str, str]:
+        return {share.name: f"the {share.name}" for share in self.result.end_shares}
+
     def findings(self) -> list[str]:
         result = self.result
-        wording = Wording(result.comparisons)
-        lines = [wording.sentence(effect) for effect in wording.stated("switches")]
+        lines = super().findings()
         lines += claim_in_words(
             select(result.comparisons, measure="end cluster"),
             claim="The groups ended on different strategies",
             question="the groups ended on different strategies",
         )
+        lines += shares_in_words(self.wording, result.end_shares, "the end strategy", skip_groups=True)
         windows = select(result.window_comparisons)
         if windows:
             differing = sum(effect.test.is_reliable for effect in windows)
@@ -34,7 +39,8 @@ class StrategyGroupsView(View[StrategyGroups]):
         return lines
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
-        table = self.result.tester.design.with_groups(self.result.sessions)
+        design = self.result.tester.design
+        table = design.with_groups(self.result.sessions[~design.too_few_answers])
         drawing = Drawing(
             "Each session's first change and its count of changes, beside the count of its fitted gradual learner.",
             lambda: figures.people_by_group(table, ["first_switch", "switches", "gradual_switches"]),

@@ -2,10 +2,10 @@
 
 from cuelens.analyses.switches import Switching
 from cuelens.report import figures
-from cuelens.report.view import Drawing, View, sessions_to_draw
+from cuelens.report.view import ComparedView, Drawing, sessions_to_draw
 
 
-class SwitchingView(View[Switching]):
+class SwitchingView(ComparedView[Switching]):
     title = "Switches, if people switch"
     shown = ("parameters", "by_group", "tests", "switches")
     caveats = (
@@ -15,11 +15,13 @@ class SwitchingView(View[Switching]):
 
     def findings(self) -> list[str]:
         result = self.result
-        answered = result.tester.design.study.arrays.response_counts > 0
+        design = result.tester.design
+        answered = (design.study.arrays.response_counts > 0) & ~design.too_few_answers
         expected = result.sessions.loc[answered, "expected_switches"].mean()
         return [
             f"If everyone switches between strategies, the model expects {expected:.1f} switches a session, "
-            f"and places {len(result.switches):,} in all that are more likely than not."
+            f"and places {len(result.switches):,} in all that are more likely than not.",
+            *(super().findings() if self.wording.stated() else ()),
         ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:

@@ -1,5 +1,6 @@
 """Cross-validation and the verdicts."""
 
+from cuelens.analyses.counted_trials import phases_differ
 from cuelens.analyses.validation import DECISIVE, NOT_ABOVE_CHANCE, Validation
 from cuelens.errors import listing
 from cuelens.report import figures
@@ -34,6 +35,8 @@ class ValidationView(View[Validation]):
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         result = self.result
         factors = ["switching_over_gradual", "switching_over_plain"]
+        # Evidence grows with the responses behind it, so groups that answered different phases are not set apart.
+        evidence = result.people.assign(group="all") if phases_differ(result.design) else result.people
         return {
             "held_out_loss": Drawing(
                 "The log loss of each model on people that it has not seen. Lower is better.",
@@ -42,7 +45,7 @@ class ValidationView(View[Validation]):
             "switching_evidence": Drawing(
                 "Each person's log Bayes factor for switching against the best gradual learner, "
                 "and against the best plain one, which has no habits. Dotted lines mark a factor of 3.",
-                lambda: figures.people_by_group(result.people, factors, (-DECISIVE, DECISIVE)),
+                lambda: figures.people_by_group(evidence, factors, (-DECISIVE, DECISIVE)),
             ),
             "predictive_checks": Drawing(
                 "The observed learning curve (line), and the range of 95% of those that each model simulates (band).",
