@@ -61,7 +61,7 @@ class StrategyGroups(Compared):
     @cached_property
     def end_shares(self) -> tuple[Measured, ...]:
         table = self.tester.design.study.table(cluster=self.ends)
-        return category_shares(self.tester, table, "cluster", "share ending on {} strategies")
+        return category_shares(self.tester, table, "cluster", "share of sessions ending on {} strategies")
 
     @cached_property
     def measured(self) -> tuple[Measured, ...]:
