@@ -41,7 +41,8 @@ def test_the_mixed_anova_is_afexs_type_three(kind):
 
 @pytest.mark.parametrize("trend", ["linear", "quadratic"])
 def test_a_trend_has_its_own_error_term(trend):
-    ours = dict(mixed_anova(CELLS, {"group": GROUP}, [WithinFactor("block", range(4), 2)]))
+    terms = mixed_anova(CELLS, {"group": GROUP}, [WithinFactor("block", range(4), 2)])
+    ours = {term.parts: term.test for term in terms}
     block = Part("block", trend)
     assert [ours[block,].statistic, ours[Part("group"), block].statistic] == pytest.approx(R[trend])
 
@@ -72,7 +73,7 @@ def test_two_sample_tests():
     assert t_tests.welch_p(a[None], b[None]) == pytest.approx([welch.p])
     ranks = rank_tests.mann_whitney(a, b)
     assert [ranks.statistic, ranks.p] == pytest.approx(R["wilcoxon"])
-    assert t_tests.equivalence(a, b, 2).p == pytest.approx(R["tost"])
+    assert t_tests.equivalence(welch, 2).p == pytest.approx(R["tost"])
 
 
 def test_a_correlation_and_its_interval():

@@ -11,6 +11,7 @@ from cuelens.stats.contingency import contingency
 from cuelens.stats.correlation import correlation
 from cuelens.stats.inference import Estimate, Inference
 from cuelens.stats.model_selection import select_models
+from cuelens.stats.rank_tests import mann_whitney
 from cuelens.stats.regression import regress
 
 
@@ -95,3 +96,26 @@ def test_values_that_differ_only_by_rounding_error_tie_in_rank():
     y = np.array([1.0, 5, 2, 4, 3])
     ours = correlation(np.array([0.1 + 0.2, 0.3, 0.1, 0.5, 0.6]), y, ranks=True)
     assert ours.statistic == pytest.approx(stats.spearmanr([3, 3, 1, 5, 6], y).statistic)
+
+
+@pytest.mark.parametrize("sds", [(2.5, 1), (1, 2.5)])
+def test_the_interval_of_g_agrees_with_welchs_p_and_covers_the_truth(sds):
+    rng = np.random.default_rng(3)
+    pooled_sd = np.sqrt(np.average(np.square(sds), weights=[8, 15]))
+    tests = [t_tests.two_sample(rng.normal(0.8 * pooled_sd, sds[0], 9), rng.normal(0, sds[1], 16)) for _ in range(600)]
+    _, low, high = np.array([test.effect_size for test in tests]).T
+    assert list((low > 0) | (high < 0)) == [test.p < 0.05 for test in tests]
+    assert np.mean((low < 0.8) & (high > 0.8)) == pytest.approx(0.95, abs=0.02)
+
+
+@pytest.mark.parametrize("sizes", [(3, 4), (5, 9), (9, 16)])
+@pytest.mark.parametrize("decimals", [0, 8])
+def test_the_interval_of_a_shift_agrees_with_its_p(sizes, decimals):
+    rng = np.random.default_rng(4)
+    for _ in range(80):
+        first, second = (rng.normal(mean, 1, size).round(decimals) for mean, size in zip((1, 0), sizes))
+        test = mann_whitney(first, second)
+        if np.isfinite(test.estimate.low):
+            assert test.is_reliable == (test.estimate.low > 0 or test.estimate.high < 0)
+        else:
+            assert sizes == (3, 4) or test.estimate.value == 0

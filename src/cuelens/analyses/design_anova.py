@@ -17,7 +17,7 @@ from cuelens.stats.anova import Part, Term, WithinFactor, mixed_anova
 from cuelens.stats.inference import untested
 
 CONFOUNDED = "The order of the conditions does not vary, so this effect cannot be told from practice."
-MOST_PERIODS = 12  # with more, as when sessions are split by a factor that changes often, order means little
+MOST_PERIODS = 50  # each is a term of the model in every group
 
 
 class Layout(NamedTuple):
@@ -26,8 +26,8 @@ class Layout(NamedTuple):
     values: np.ndarray  # people × the levels of each of `within`
     tested: np.ndarray
     between: dict[str, Factor]
-    within: list[WithinFactor]
-    periods: np.ndarray | None
+    within: list[WithinFactor]  # the design's conditions, then the factors within a session
+    periods: np.ndarray | None  # people × the conditions' levels × periods, if their order is in the model
     notes: list[str]
 
 
@@ -60,42 +60,64 @@ def design_anova(
     try:
         layout = lay_out(design, values, factors)
     except NotEnoughData as reason:
-        return [Effect.of_term(measure, Term((), untested(str(reason))), title=title)]
-    values, tested, between, within, periods, notes = layout
+        return [replace(Effect.of_term(measure, Term((), untested(str(reason))), title=title), adjusted=design.adjust)]
+    tested = layout.tested
+    between = layout.between
     terms = mixed_anova(
-        values[tested],
+        layout.values[tested],
         {name: factor.codes[tested] for name, factor in between.items()},
-        within,
+        layout.within,
         covariates=design.adjustment[tested],
-        periods=None if periods is None else periods[tested],
-        follow_ups=follow_ups,
+        periods=None if layout.periods is None else layout.periods[tested],
+        follow_ups=follow_ups and all(len(factor.levels) <= limits.GROUPS for factor in layout.within),
         weighted=weighted,
         corrected=corrected,
     )
+    if follow_ups and tested.any():
+        terms += _lost_factors(design, _complete(design, layout.values))
     cells = None
     if not factors:
         labels = {name: factor.labels[tested] for name, factor in between.items()}
-        cells = _long_table(values[tested], labels, within)
-    ordered = {factor.name for factor in design.within} - {"session", "phase"}  # which are their own order
+        cells = _long_table(layout.values[tested], labels, layout.within)
 
     effects = []
     for term in terms:
-        # The ANOVA names a between factor's levels by their codes.
-        parts = [
-            part._replace(levels=_two_levels(between[part.factor].levels, part)) if part.factor in between else part
-            for part in term.parts
-        ]
-        effect = Effect.of_term(measure, term._replace(parts=tuple(parts)), title=title)
-        crossed = bool(ordered & {part.factor for part in parts})
+        parts = tuple(_with_level_names(part, between) for part in term.parts)
         effect = replace(
-            effect,
+            Effect.of_term(measure, term._replace(parts=parts), title=title),
             within_factors=frozenset(part.factor for part in parts) - set(between),
             adjusted=design.adjust,
-            allows_for_period=crossed and design.order_varies and not term.confounded,
-            means=() if cells is None or not parts else term_means(cells, parts),
+            means=term_means(cells, parts) if cells is not None and term.test.was_run else (),
         )
-        effects.append(effect.noting(CONFOUNDED if crossed and term.confounded else "", *notes))
+        effects.append(_with_order(design, effect, term.confounded or layout.periods is None).noting(*layout.notes))
     return _correct_follow_ups(effects, terms)
+
+
+def single_cases(design: Design, people: np.ndarray) -> np.ndarray:
+    """Those of `people` who are the only one at their level of a between factor.
+
+    Where some combination of the factors has nobody, each of the others counts as a level.
+    """
+    alone = np.zeros(design.n_people, bool)
+    for factor in design.between:
+        alone |= _alone_in(factor, people)
+    if _has_empty_cell(design, people & ~alone):
+        alone |= _alone_in(design.grouping, people & ~alone)
+    return alone
+
+
+def _alone_in(factor: Factor, people: np.ndarray) -> np.ndarray:
+    sizes = np.bincount(factor.codes[people], minlength=len(factor.levels))
+    return people & (sizes[factor.codes] == 1) & (np.count_nonzero(sizes) > 1)
+
+
+def _lost_factors(design: Design, complete: np.ndarray) -> list[Term]:
+    """The between factors that missing data leave with one level, as when only patients have a covariate."""
+    return [
+        Term((Part(factor.name),), untested("only one of its levels has people with all the data that are needed"))
+        for factor in design.between
+        if len(set(factor.codes[complete])) == 1 < len(set(factor.codes[~design.lacks_conditions]))
+    ]
 
 
 def lay_out(design: Design, values: np.ndarray, factors: Sequence[WithinFactor] = ()) -> Layout:
@@ -109,61 +131,92 @@ def lay_out(design: Design, values: np.ndarray, factors: Sequence[WithinFactor] 
     conditions = design.within if design.is_repeated else ()
     within = [*(WithinFactor(factor.name, factor.levels) for factor in conditions), *factors]
     values = design.by_condition(values) if conditions else design.by_person(values)
-    periods = None
-    if design.within_named and conditions and design.period.max() < MOST_PERIODS:
-        periods = design.by_condition(np.eye(design.period.max() + 1)[design.period])
-
+    periods = _periods(design)
     notes = []
     for index, factor in enumerate(within):
-        axis = index + 1
-        other_axes = tuple(set(range(1, values.ndim)) - {axis})
-        common = design.common_levels(np.isfinite(values).any(axis=other_axes))
+        common = design.common_levels(_has_level(values, index))
+        if common.all():
+            continue
         if not common.any():
             raise NotEnoughData(f"the groups have no {factor.name} in common")
-        if not common.all():
-            levels = np.array(factor.levels)
-            notes.append(f"Left out, as most of a group lack it: {factor.name} {listing(levels[~common])}.")
-            within[index] = factor._replace(levels=list(levels[common]))
-            values = values.compress(common, axis)
-            if periods is not None and index < len(conditions):
-                periods = periods.compress(common, axis)
+        levels = np.array(factor.levels)
+        notes.append(f"Left out, as most of a group lack it: {factor.name} {listing(levels[~common])}.")
+        within[index] = factor._replace(levels=list(levels[common]))
+        values = values.compress(common, index + 1)
+        if periods is not None and index < len(conditions):
+            periods = periods.compress(common, index + 1)
 
-    complete = np.isfinite(values).reshape(len(values), -1).all(axis=1) & np.isfinite(design.adjustment).all(axis=1)
+    complete = _complete(design, values)
     alone = single_cases(design, complete)
     tested = complete & ~alone
     notes.append(left_out(design, ~complete & ~design.lacks_conditions))
     notes.append(naming(design, alone, "Left out of the ANOVA, as single cases"))
     if design.lacks_conditions.any():
-        notes.append(f"Only the people who had {design.conditions.name} are in this test.")
+        notes.append(f"Only the people who had {design.conditions.name} count.")
     between, note = between_factors(design, tested)
-    notes.append(note)
-    return Layout(values, tested, between, within, periods, notes)
+    return Layout(values, tested, between, within, periods, [*notes, note])
 
 
-def single_cases(design: Design, people: np.ndarray) -> np.ndarray:
-    """Those of `people` who are the only one at their level of a between factor."""
-    alone = np.zeros(design.n_people, bool)
-    for factor in design.between:
-        sizes = np.bincount(factor.codes[people], minlength=len(factor.levels))
-        if (sizes > 0).sum() > 1:
-            alone |= people & (sizes[factor.codes] == 1)
-    return alone
+def _complete(design: Design, values: np.ndarray) -> np.ndarray:
+    """Whether each person has every cell and every covariate."""
+    return np.isfinite(values).reshape(design.n_people, -1).all(axis=1) & np.isfinite(design.adjustment).all(axis=1)
+
+
+def _has_level(values: np.ndarray, factor: int) -> np.ndarray:
+    """People × the levels of a within factor: whether a person has it in all their cells of the factors before it."""
+    n_levels = values.shape[factor + 1]
+    n_earlier = int(np.prod(values.shape[1 : factor + 1]))
+    has = np.isfinite(values).reshape(len(values), n_earlier, n_levels, -1).any(axis=-1)
+    has_earlier_cell = has.any(axis=-1, keepdims=True)
+    return (has | ~has_earlier_cell).all(axis=1) & has.any(axis=1)
+
+
+def _ordered_factors(design: Design) -> set[str]:
+    """The within factors whose effect practice could pass for. A session or a phase is usually its own order."""
+    if not design.is_repeated:
+        return set()
+    names = {factor.name for factor in design.within} - set(design.timeline.interleaved)
+    return names if design.order_varies and len(design.within) == 1 else names - {"session", "phase"}
+
+
+def _with_order(design: Design, effect: Effect, confounded: bool) -> Effect:
+    """Mark an effect that involves the order of the conditions: as allowing for it, or as `confounded` with it."""
+    ordered = _ordered_factors(design)
+    if not any(part.factor in ordered and not part.trend for part in effect.parts):
+        return effect
+    return effect.noting(CONFOUNDED) if confounded else replace(effect, allows_for_period=design.order_varies)
+
+
+def _periods(design: Design) -> np.ndarray | None:
+    """People × the conditions × periods: 1 where a person had the condition. Interleaved levels each have their own."""
+    if not _ordered_factors(design):
+        return None
+    interleaved = [factor.codes for factor in design.within if factor.name in design.timeline.interleaved]
+    period = pd.Series(design.period).groupby([design.period, *interleaved]).ngroup().to_numpy()
+    if period.max() >= MOST_PERIODS:
+        return None
+    return design.by_condition(np.eye(period.max() + 1)[period])
 
 
 def between_factors(design: Design, people: np.ndarray) -> tuple[dict[str, Factor], str]:
     """The between factors by name, for a model of `people`; and a note if they cannot be crossed."""
-    n_combinations = np.prod([len(set(factor.codes[people])) for factor in design.between])
-    if len(set(design.grouping.codes[people])) < n_combinations:
+    if _has_empty_cell(design, people):
         note = "Some combination of the between factors has nobody, so their combinations are one factor."
         return {design.grouping.name: design.grouping}, note
     return {factor.name: factor for factor in design.between}, ""
 
 
-def _two_levels(levels: Sequence[str], part: Part) -> tuple[str, str] | None:
-    if part.levels is None:
-        return None
-    first, second = part.levels
-    return levels[int(first)], levels[int(second)]
+def _has_empty_cell(design: Design, people: np.ndarray) -> bool:
+    n_combinations = np.prod([len(set(factor.codes[people])) for factor in design.between])
+    return bool(len(set(design.grouping.codes[people])) < n_combinations)
+
+
+def _with_level_names(part: Part, between: dict[str, Factor]) -> Part:
+    """The ANOVA knows a between factor's levels by their codes."""
+    if part.factor not in between or part.levels is None or part.trend:
+        return part
+    first, second = (between[part.factor].levels[int(code)] for code in part.levels)
+    return part._replace(levels=(first, second))
 
 
 def _long_table(values: np.ndarray, between: dict[str, np.ndarray], within: Sequence[WithinFactor]) -> pd.Series:

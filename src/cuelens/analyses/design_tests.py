@@ -15,7 +15,7 @@ from cuelens.analyses.confounders import find_confounders
 from cuelens.analyses.design_anova import design_anova, single_cases
 from cuelens.analyses.effect import Effect, Kind, Mean, with_holm
 from cuelens.analyses.group_pairs import Sample
-from cuelens.analyses.omissions import left_out, restrictions
+from cuelens.analyses.omissions import left_out, restriction_notes, ungrouped
 from cuelens.data.design import Design
 from cuelens.errors import check_choice, check_number, listing
 from cuelens.stats import rank_tests
@@ -27,6 +27,7 @@ from cuelens.stats.intervals import mean_intervals
 
 Bounds = float | Mapping[str, float] | None  # the smallest difference that would matter, in one measure or in each
 Values: TypeAlias = np.ndarray | pd.Series
+_CELL_COLUMNS = ("measure", "mean", "sd", "n", "low", "high")
 
 
 def check_equivalence(equivalence: Bounds, measures: Iterable[str]) -> dict[str, float]:
@@ -97,11 +98,11 @@ class DesignTests:
         effects = self._adjusting(())._compare(measure, values, ranks)
         if self.design.adjust:
             effects += self._compare(measure, values, ranks)
-        between = {factor.name for factor in self.design.between}
         for covariate in self.confounders:
             adjusted = self._adjusting((covariate,))._compare(measure, values, ranks)
-            effects += [effect for effect in adjusted if set(effect.term.split(":")) <= between]
-        return self.finish(effects, restrictions(self.design))
+            effects += [effect for effect in adjusted if not effect.within_factors]
+        effects += self._unvaried(measure)
+        return self.finish(effects, *restriction_notes(self.design))
 
     def compare_people(self, measure: str, values: np.ndarray, *, ranks: bool = False) -> list[Effect]:
         """Compare the groups on a value for each person: each pair and, if there are over two, all at once."""
@@ -153,15 +154,15 @@ class DesignTests:
         effects = design_anova(
             self.design, measure, values, factors, title=title, weighted=weighted, corrected=corrected
         )
-        return self.finish(effects)
+        return self.finish(effects, ungrouped(self.design))
 
     def cell_means(self, measure: str, values: Values) -> pd.DataFrame:
         """The mean over people in each group and condition, with its SD, n and 95% interval."""
         design = self.design
         person = design.study.person_of_session
-        cells = {factor.name: factor.labels[person] for factor in design.between}
+        cells = {factor.column_among(_CELL_COLUMNS): factor.labels[person] for factor in design.between}
         if design.is_repeated:
-            cells |= {factor.name: factor.labels for factor in design.within}
+            cells |= {factor.column_among(_CELL_COLUMNS): factor.labels for factor in design.within}
         people = pd.Series(design.usable(values)).groupby([person, *cells.values()], sort=False).mean()
         table = people.rename_axis(["participant", *cells]).reset_index(name="_value")
         means = mean_intervals(table, list(cells), "_value")
@@ -178,25 +179,31 @@ class DesignTests:
     def _compare(self, measure: str, values: np.ndarray, ranks: bool) -> list[Effect]:
         design = self.design
         people = design.in_shared_sessions(values)
-        one_factor = sum(len(factor.levels) > 1 for factor in design.between) < 2
-        if one_factor and not design.adjust and not design.within_named:
-            # Plain groups need no ANOVA, nor its assumption of equal variances. Only the sessions do.
-            groups = self._compare_groups(measure, people, ranks)
-            if not design.is_repeated:
-                return _stating(groups)
-            model = self._anova(measure, values)
-            return _stating(groups) + [replace(effect, stated=effect.term != design.grouping.name) for effect in model]
+        plain_groups = sum(len(factor.levels) > 1 for factor in design.between) < 2 and not design.adjust
+        if plain_groups and not design.within_named:
+            # They need no ANOVA, nor its assumption of equal variances. Only the sessions do.
+            groups = _stating(self._compare_groups(measure, people, ranks))
+            sessions = self._anova(measure, values) if design.is_repeated else []
+            return groups + [replace(effect, stated=effect.term != design.grouping.name) for effect in sessions]
 
-        effects = []
-        if one_factor and not design.adjust and not design.lacks_conditions.any():
-            # The plain tests of the groups stay in the table, but the ANOVA is what is stated.
-            pairs = self._compare_groups(measure, people, ranks)
-            effects = [effect for effect in pairs if effect.kind is Kind.DIFFERENCE and effect.means[0].n > 1]
-        model = self._anova(measure, values) + self._compare_single_cases(measure, people)
+        stated = self._anova(measure, values) + self._compare_single_cases(measure, people)
         if design.lacks_conditions.any():
-            model += self._compare_with_outsiders(measure, values, ranks)
-        labels = {effect.label for effect in model}
-        return [effect for effect in effects if effect.label not in labels] + _stating(model)
+            return _stating(stated + self._compare_with_outsiders(measure, values, ranks))
+        if not plain_groups:
+            return _stating(stated)
+        # The plain tests of the groups stay in the table, but the ANOVA is what is stated.
+        labels = {effect.label for effect in stated}
+        pairs = [effect for effect in self._compare_groups(measure, people, ranks) if effect.kind is Kind.DIFFERENCE]
+        return [pair for pair in pairs if pair.label not in labels and pair.means[0].n > 1] + _stating(stated)
+
+    def _unvaried(self, measure: str) -> list[Effect]:
+        """Say so where a factor that the user named has nothing to compare."""
+        effects = []
+        for factor in self.design.between:
+            if factor.name != "group" and len(factor.levels) == 1:
+                test = untested(f"everyone has the same value, “{factor.levels[0]}”, and an empty cell is no level")
+                effects.append(Effect.of_term(measure, Term((Part(factor.name),), test)))
+        return _stating(effects)
 
     def _anova(self, measure: str, values: np.ndarray) -> list[Effect]:
         design = self.design
@@ -218,17 +225,19 @@ class DesignTests:
             return [Effect.of_term(measure, Term((), untested(f"there are over {limits.GROUPS} groups")))]
         overall = self._omnibus(measure, [sample for sample in samples if len(sample.values) > 1], ranks)
         effects = overall + self._compare_pairs(measure, list(combinations(samples, 2)), ranks, holm=len(samples) > 2)
-        return [effect.noting(left_out(design, ~np.isfinite(values))) for effect in effects]
+        return [effect.noting(left_out(design, ~_is_known(design, values))) for effect in effects]
 
     def _compare_single_cases(self, measure: str, values: np.ndarray) -> list[Effect]:
         """Each person who is alone at a level, against each group of several."""
         design = self.design
         values = np.where(design.lacks_conditions, np.nan, values)
-        alone = single_cases(design, np.isfinite(values))
+        alone = single_cases(design, _is_known(design, values))
         cases = [sample for sample in self._samples(np.where(alone, values, np.nan)) if len(sample.values)]
         others = [sample for sample in self._samples(np.where(alone, np.nan, values)) if len(sample.values) > 1]
         pairs = [(case, group) for case in cases[: limits.GROUPS] for group in others]
-        return self._compare_pairs(measure, pairs, ranks=False, holm=len(pairs) > 1)
+        effects = self._compare_pairs(measure, pairs, ranks=False, holm=len(pairs) > 1)
+        lacking = ~_is_known(design, values) & ~design.lacks_conditions
+        return [effect.noting(left_out(design, lacking)) for effect in effects]
 
     def _compare_with_outsiders(self, measure: str, values: np.ndarray, ranks: bool) -> list[Effect]:
         """Each condition against the people who lack the conditions, and those people's groups with each other."""
@@ -239,7 +248,7 @@ class DesignTests:
         people = np.where(design.lacks_conditions, design.by_person(values), np.nan)
         outsiders_groups = [sample for sample in self._samples(people) if len(sample.values)]
         effects += self._compare_pairs(measure, list(combinations(outsiders_groups, 2)), ranks)
-        return [effect.noting(left_out(design, ~np.isfinite(design.by_person(values)))) for effect in effects]
+        return [effect.noting(left_out(design, ~_is_known(design, design.by_person(values)))) for effect in effects]
 
     def _samples(self, values: np.ndarray) -> list[Sample]:
         design = self.design
@@ -263,21 +272,27 @@ class DesignTests:
             return []
         part = Part(self.design.grouping.name)
         values = [sample.values for sample in samples]
-        if ranks:
+        if ranks and not self.design.adjust:
             test = rank_tests.kruskal_wallis(values)
         else:
             group = np.repeat(np.arange(len(samples)), [len(sample) for sample in values])
-            test = mixed_anova(np.concatenate(values), {part.factor: group})[0].test
+            covariates = np.vstack([sample.covariates for sample in samples])
+            test = mixed_anova(np.concatenate(values), {part.factor: group}, covariates=covariates)[0].test
         means = tuple(Mean.of(sample.name, sample.values) for sample in samples)
-        return [replace(Effect.of_term(measure, Term((part,), test)), means=means)]
+        return [replace(Effect.of_term(measure, Term((part,), test)), means=means, adjusted=self.design.adjust)]
 
-    def finish(self, effects: list[Effect], note: str = "") -> list[Effect]:
-        """Give effects the design's phase, add a note, and say in their labels what they are adjusted for."""
+    def finish(self, effects: list[Effect], *notes: str) -> list[Effect]:
+        """Give effects the design's phase, add any notes, and say in their labels what they are adjusted for."""
         finished = []
         for effect in effects:
             label = f"{effect.label}, adjusted for {listing(effect.adjusted)}" if effect.adjusted else effect.label
-            finished.append(replace(effect, label=label, phase=self.design.phase).noting(note))
+            finished.append(replace(effect, label=label, phase=self.design.phase).noting(*notes))
         return finished
+
+
+def _is_known(design: Design, people: np.ndarray) -> np.ndarray:
+    """Whether each person has a value, and every covariate."""
+    return np.isfinite(people) & np.isfinite(design.adjustment).all(axis=1)
 
 
 def _stating(effects: list[Effect]) -> list[Effect]:

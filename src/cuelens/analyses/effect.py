@@ -14,6 +14,7 @@ from cuelens.stats.apa import apa
 from cuelens.stats.inference import Inference, holm, present
 
 TIME = "time"  # the term of a change over a phase
+OVER_THE_PHASE = Part(TIME, levels=("end", "start"))  # that change, where it is not counted in blocks
 _COLUMNS = ["test", "apa", "method", "symbol", "statistic", "df1", "df2", "p"]
 _COLUMNS += ["effect", "effect_size", "low", "high", "n", "note", "phase"]
 
@@ -110,7 +111,18 @@ class Effect:
 
     @property
     def factors(self) -> list[str]:
-        return self.term.split(":")
+        """The names in the term."""
+        if not self.parts:
+            return self.term.split(":")
+        names = [part.factor for part in self.parts]  # a column's own name may hold a colon
+        return [*names[:-1], TIME] if self.is_over_time else names
+
+    @property
+    def is_over_time(self) -> bool:
+        """Whether it is about the change over a phase, and not about a user's column that is called "time"."""
+        if self.parts:
+            return self.parts[-1] == OVER_THE_PHASE or (bool(self.parts[-1].trend) and self.term.endswith(TIME))
+        return self.contrast is None and self.term.split(":")[-1] == TIME
 
     @property
     def contrast_text(self) -> str:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cuelens.analyses.effect import Effect, Kind, Mean
+from cuelens.analyses.omissions import naming
 from cuelens.data.design import Design
 from cuelens.data.factors import LACKING
 from cuelens.stats import rank_tests, t_tests
 from cuelens.stats.anova import mixed_anova
-from cuelens.stats.inference import Inference
+from cuelens.stats.inference import Inference, untested
 
 
 class Sample(NamedTuple):
@@ -61,7 +62,8 @@ def difference(design: Design, measure: str, first: Sample, second: Sample, *, r
 
 def equivalence(difference: Effect, of_means: Inference, bound: float) -> Effect:
     """Whether the two sides of a difference are within `bound` of each other, given a test of their means."""
-    test = t_tests.equivalence(of_means, bound)
+    is_case = any(mean.n == 1 for mean in difference.means)
+    test = untested("one person is not a group") if is_case else t_tests.equivalence(of_means, bound)
     return replace(difference, label=f"{difference.label}, equivalence", kind=Kind.EQUIVALENCE, bound=bound, test=test)
 
 
@@ -107,7 +109,7 @@ def condition_pairs(design: Design, values: np.ndarray) -> Iterator[ConditionPai
                     sessions = alike
                 else:
                     weights = is_theirs.astype(int)
-                    note = "This condition always came in a later session than these had, so practice is mixed in."
+                    note = "This condition always came in a later session than the others had, so practice is mixed in."
                 name = _name(design, group, design.conditions.levels[code])
                 yield ConditionPair(name, sessions, reference_name, outsiders, weights / weights.sum(), note)
 
@@ -119,9 +121,17 @@ def condition_samples(design: Design, values: np.ndarray) -> list[tuple[Sample, 
     for pair in condition_pairs(design, values):
         used = pair.period_weights > 0
         reference_values = by_period[:, used] @ pair.period_weights[used]
-        condition_values = design.by_person(np.where(pair.sessions, values, np.nan))
+        outsiders = Sample.of(pair.reference_name, design, reference_values, pair.outsiders)
+        complete = pair.outsiders & np.isfinite(reference_values)
+        # The mix of periods is fixed, so the spread that practice adds is no sampling error. The mean stays as it is.
+        practice = np.zeros(len(used))
+        if complete.any():
+            practice[used] = by_period[complete][:, used].mean(axis=0) - reference_values[complete].mean()
+        condition_values = design.by_person(np.where(pair.sessions, values - practice[design.period], np.nan))
         condition = Sample.of(pair.name, design, condition_values, ~design.lacks_conditions)
-        samples.append((condition, Sample.of(pair.reference_name, design, reference_values, pair.outsiders), pair.note))
+        incomplete = pair.outsiders & ~complete & np.isfinite(by_period).any(axis=1)
+        note = f"{pair.note} {naming(design, incomplete, 'Left out for lacking a session')}".strip()
+        samples.append((condition, outsiders, note))
     return samples
 
 

@@ -10,11 +10,12 @@ _MOST_NAMED = 40  # people in one note
 
 def restrictions(design: Design) -> str:
     """What a comparison of groups leaves out; empty if nothing."""
-    notes = []
-    if design.ungrouped:
-        notes.append(
-            f"Left out, as their {design.grouping.name} is not given: {listing(design.ungrouped, _MOST_NAMED)}."
-        )
+    return " ".join(restriction_notes(design))
+
+
+def restriction_notes(design: Design) -> list[str]:
+    """A sentence for each thing that a comparison of groups leaves out."""
+    notes = [ungrouped(design)] if design.ungrouped else []
     if design.unshared_phases:
         notes.append(f"Compared without the {listing(design.unshared_phases)} phase, in which some only watched.")
     if design.unshared_conditions:
@@ -22,7 +23,15 @@ def restrictions(design: Design) -> str:
         notes.append(f"Groups are compared without {conditions}, which most of a group lack.")
     if design.horizon is not None:
         notes.append(f"As the sessions differ in length, they are compared up to trial {design.horizon}.")
-    return " ".join(notes)
+    return notes
+
+
+def ungrouped(design: Design) -> str:
+    """Names the people who have no level of a between factor; empty if there are none."""
+    if not design.ungrouped:
+        return ""
+    factors = " or ".join(factor.name for factor in design.between if factor.name != "group")
+    return f"Left out, as their {factors} is not given: {listing(design.ungrouped, _MOST_NAMED)}."
 
 
 def left_out(design: Design, people: np.ndarray) -> str:

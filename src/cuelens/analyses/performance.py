@@ -1,5 +1,6 @@
 """How well did each person do?"""
 
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -13,9 +14,9 @@ from cuelens.analyses.measures import MEASURES, mean_scores, measure_units, z_ag
 from cuelens.analyses.phase_measures import PhaseMeasures, join_phases, name_phases
 from cuelens.analyses.reliability import reliability
 from cuelens.analyses.reversals import REVERSAL_MEASURES, measure_reversals
-from cuelens.data.design import Design
-from cuelens.data.factors import Columns
-from cuelens.data.study import Study
+from cuelens.data.design import ALL_PHASES, Design
+from cuelens.data.factors import Columns, check_columns
+from cuelens.data.study import Study, check_study
 from cuelens.errors import check_count
 from cuelens.stats.correlation import correlation
 from cuelens.stats.inference import ALPHA
@@ -34,11 +35,13 @@ class Performance(Compared):
         blocks: A row for each block of each session. Blocks are numbered within their phase.
         study: The data.
         phases: The measures of each phase that has responses, by its name.
+        within: The columns that were given as within factors.
     """
 
     blocks: pd.DataFrame
     study: Study
     phases: dict[str, PhaseMeasures]
+    within: tuple[str, ...]
 
     @cached_property
     def sessions(self) -> pd.DataFrame:
@@ -86,14 +89,27 @@ class Performance(Compared):
     def _reversal_measures(self) -> list[Measured]:
         measured = []
         for name, reversals in self.reversals.groupby("phase", sort=False):
-            if name not in self.phases:  # it was only watched, or the phase is a factor
+            if name not in self._session_testers:  # it was only watched
                 continue
-            tester = self.phases[name].tester
-            sessions = tester.design.study.table().merge(
-                reversals.groupby(["participant", "session"], as_index=False)[list(REVERSAL_MEASURES)].mean(), "left"
-            )
+            tester = self._session_testers[name]
+            means = reversals.groupby(["participant", "session"], as_index=False)[list(REVERSAL_MEASURES)].mean()
+            sessions = tester.design.study.table().merge(means, "left")
             measured += [Measured(measure, sessions[measure].to_numpy(), tester) for measure in REVERSAL_MEASURES]
         return measured
+
+    @cached_property
+    def _session_testers(self) -> dict[str, DesignTests]:
+        """Each phase's tests, without the factors that change during a session: it has only one cost."""
+        testers = {name: phase.tester for name, phase in self.phases.items()}
+        changing = {name for tester in testers.values() for name in tester.design.timeline.changing}
+        if not changing and ALL_PHASES not in testers:
+            return testers
+        tester = next(iter(testers.values()))
+        design = tester.design
+        between = [factor.name for factor in design.between if factor.name not in self.within]
+        within = [name for name in self.within if name not in {*changing, "phase"}]
+        designs = Design.by_phase(self.study, between, within, design.adjust)
+        return {name: replace(tester, design=design) for name, design in designs.items()}
 
     def _test_phase(self, phase: PhaseMeasures) -> list[Effect]:
         design = phase.design
@@ -153,6 +169,8 @@ def score(
     Returns:
         The tables `effects`, `cells`, `blocks`, `sessions`, `curve`, `tests`, `reversals` and `reliability`.
     """
+    check_study(study)
+    within = check_columns(study, "within", within)
     designs = Design.by_phase(study, between, within, adjust)
     bounds = check_equivalence(equivalence, [*MEASURES, *REVERSAL_MEASURES])
     size = check_count("block", study.task.block if block is None else block)
@@ -162,7 +180,7 @@ def score(
         for name, design in designs.items()
     }
     blocks = join_phases(study, [phase.blocks for phase in phases.values()])
-    return Performance(blocks, study, phases, as_published=as_published)
+    return Performance(blocks, study, phases, within, as_published=as_published)
 
 
 def _measure(study: Study, unit: np.ndarray, as_published: bool) -> dict[str, np.ndarray]:

@@ -43,22 +43,23 @@ class PhaseMeasures:
         study = self.design.study
         session = np.arange(study.arrays.n_sessions)
         groups = self.design.group_of_person[study.person_of_session]
-        return self._table(session, group=groups, **self.measure(study, study.arrays.session_of_row))
+        measures = self.measure(study, study.arrays.session_of_row)
+        return self._table(session, group=groups, **measures)
 
     @cached_property
     def blocks(self) -> pd.DataFrame:
         """A row for each block of each session. Blocks are numbered from the start of the phase."""
-        study = self.design.study
-        block_of_trial, session, number = number_blocks(study.arrays, self.block)
-        return self._table(session, block=number, **self.measure(study, block_of_trial))
+        block_of_trial, session, number = self._numbered_blocks
+        return self._table(session, block=number, **self.measure(self.design.study, block_of_trial))
 
     def curve(self, name: str, *, by_condition: bool = False) -> pd.DataFrame:
         """Each group's mean in each block with its 95% interval; if asked, for each `condition`."""
         design = self.design
-        blocks = self.blocks
+        _, session, number = self._numbered_blocks
+        blocks = design.study.table(session, block=number, **{name: self.blocks[name].to_numpy()})
         by = ["block"]
         if by_condition:
-            blocks = blocks.assign(condition=design.conditions.labels[design.study.find_sessions(blocks)])
+            blocks["condition"] = design.conditions.labels[session]
             by = ["condition", "block"]
         return group_means(design, blocks, by, name).assign(measure=name, phase=design.phase)
 
@@ -68,10 +69,9 @@ class PhaseMeasures:
 
     def trends(self, name: str, *, weighted: bool = False) -> list[Effect]:
         """The ANOVA over blocks. Its linear trends are the stated effects of `TIME`."""
-        study = self.design.study
-        block = self.blocks["block"].to_numpy()
-        cells = np.full((study.arrays.n_sessions, block.max()), np.nan)
-        cells[study.find_sessions(self.blocks), block - 1] = self.blocks[name]
+        _, session, block = self._numbered_blocks
+        cells = np.full((self.design.study.arrays.n_sessions, block.max()), np.nan)
+        cells[session, block - 1] = self.blocks[name]
         factor = WithinFactor("block", range(1, block.max() + 1), trends=2)
         effects = self.tester.anova(name, cells, [factor], title=f"{name} by block", weighted=weighted)
         return [
@@ -82,6 +82,10 @@ class PhaseMeasures:
         ]
 
     @cached_property
+    def _numbered_blocks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return number_blocks(self.design.study.arrays, self.block)
+
+    @cached_property
     def _matched_measures(self) -> Mapping[str, np.ndarray]:
         study = self.design.matched.study
         return self.measure(study, study.arrays.session_of_row)
@@ -90,8 +94,12 @@ class PhaseMeasures:
         """With the phase of each row and, where the user named within factors, its levels of those."""
         design = self.design
         table = design.study.table(session, **columns).assign(phase=design.phase)
-        named = design.within if design.within_named else ()
-        return table.assign(**{factor.name: factor.labels[session] for factor in named if factor.name != "session"})
+        if design.timeline.changing:
+            table["session"] = design.timeline.label[session]
+        for factor in design.within if design.within_named else ():
+            if factor.name != "session":
+                table[factor.column_among(table.columns.drop("phase"))] = factor.labels[session]
+        return table
 
 
 def join_phases(study: Study, tables: list[pd.DataFrame]) -> pd.DataFrame:

@@ -7,9 +7,11 @@ import pandas as pd
 
 from cuelens.data.arrays import MISSING, TrialArrays
 from cuelens.data.design import Design
+from cuelens.data.matching import MOST_OF_A_GROUP
 from cuelens.stats.reliability import consistency
 
 COLUMNS = ["measure", "phase", "method", "reliability", "low", "high", "n"]
+_ENOUGH_RETESTED = 10  # people, for a retest of only some of a large study to be worth reporting
 
 
 def reliability(design: Design, measure: Callable[[TrialArrays], Mapping[str, np.ndarray]]) -> pd.DataFrame:
@@ -21,28 +23,42 @@ def reliability(design: Design, measure: Callable[[TrialArrays], Mapping[str, np
             responses, and then the even ones, with the others missed.
     """
     arrays = design.study.arrays
-    groups = design.grouping.codes
-    retested = np.bincount(design.study.person_of_session) > 1
-    if retested.mean() >= 0.5 or retested.sum() >= 10:
+    visit = design.timeline.visit
+    retested = np.bincount(design.study.person_of_session, visit) > 0
+    is_retest = retested.mean() >= MOST_OF_A_GROUP or retested.sum() >= _ENOUGH_RETESTED
+    if "phase" in {factor.name for factor in design.within} - set(design.timeline.changing):
+        is_retest = False  # the second session is another task
+    if is_retest:
         method = "test-retest, ICC(3,1)"
         measures = measure(arrays)
         occasions = [
-            {name: np.where(design.period == period, values, np.nan) for name, values in measures.items()}
-            for period in (0, 1)
+            {name: np.where(visit == number, values, np.nan) for name, values in measures.items()} for number in (0, 1)
         ]
-        # People who had the conditions in another order differ in both sessions for that reason alone.
-        first_condition = design.conditions.codes[design.period == 0]
-        groups = (
-            pd.DataFrame({"group": groups, "order": first_condition}).groupby(["group", "order"]).ngroup().to_numpy()
-        )
+        groups = _groups_by_order(design)
     else:
         method = "split-half of odd and even trials"
-        halves = [np.where(arrays.trial % 2 == parity, arrays.response, np.int8(MISSING)) for parity in (1, 0)]
+        halves = [np.where(is_half, arrays.response, np.int8(MISSING)) for is_half in _halves(design)]
         occasions = [dict(measure(arrays._replace(response=responses))) for responses in halves]
+        groups = design.grouping.codes
 
     rows = []
     for name in occasions[0]:
         people = np.column_stack([design.by_person(occasion[name]) for occasion in occasions])
-        estimate, n = consistency(people, groups, of_mean=method.startswith("split"))
+        estimate, n = consistency(people, groups, of_mean=not is_retest)
         rows.append((name, design.phase, method, *estimate, n))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _halves(design: Design) -> tuple[np.ndarray, np.ndarray]:
+    """The odd and the even trials. Interleaved conditions may alternate, so each is counted on its own."""
+    arrays = design.study.arrays
+    number = np.arange(len(arrays.trial)) if design.timeline.interleaved else arrays.trial
+    return number % 2 == 1, number % 2 == 0
+
+
+def _groups_by_order(design: Design) -> np.ndarray:
+    """People who had the conditions in another order differ in both sessions for that reason alone."""
+    person = design.study.person_of_session
+    in_first_period = np.where(design.period == 0, design.conditions.codes, np.nan)
+    first_condition = pd.Series(in_first_period).groupby(person).min()
+    return first_condition.groupby([design.grouping.codes, first_condition]).ngroup().to_numpy()

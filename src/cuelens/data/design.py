@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from cuelens.data import factors
-from cuelens.data.arrays import periods
 from cuelens.data.factors import LACKING, Columns, Factor
+from cuelens.data.matching import MOST_OF_A_GROUP, SIMILAR_LENGTHS, match_phases, match_trials
 from cuelens.data.study import Study, check_study
-from cuelens.errors import InputError, NotEnoughData, listing
+from cuelens.data.timeline import Timeline, split_by
+from cuelens.errors import NotEnoughData, listing
 
-SIMILAR_LENGTHS = 0.95  # the ratio of two lengths above which sessions are compared whole
+__all__ = ["ALL_PHASES", "SIMILAR_LENGTHS", "Design"]
+
 ALL_PHASES = "all"  # the phase of a measure that spans several
-_MOST_OF_A_GROUP = 0.5  # the share of every group that must have a level for it to be compared
-_HORIZON_QUANTILE = 0.25  # sessions of unequal length are cut at the trial that three quarters of every group reached
 _ENOUGH_ANSWERS = 1 / 3  # of the usual number: well below it, a score says more about stopping than about learning
 _FEWEST_ANSWERS = 10  # for someone who is alone in a group, and so sets its usual number
 
@@ -35,6 +35,7 @@ class Design:
         ungrouped: The people who were taken out of `study`, since a between factor has no value for them.
         unshared_phases: The phases whose responses `in_shared_phases` took out.
         horizon: If `matched` cut the sessions short, the last trial that counts.
+        split: If the sessions of `study` are parts of those that were run, where they lie.
     """
 
     study: Study
@@ -45,6 +46,7 @@ class Design:
     ungrouped: tuple[str, ...] = ()
     unshared_phases: tuple[str, ...] = ()
     horizon: int | None = None
+    split: Timeline | None = None
 
     @classmethod
     def of(
@@ -69,12 +71,7 @@ class Design:
         """
         check_study(study)
         study.require_responses()
-        between = factors.check_columns(study, "between", between) or ("group",)
-        within = factors.check_columns(study, "within", within)
-        adjust = factors.check_columns(study, "adjust", adjust)
-        names = pd.Index([*between, *within, *adjust])
-        if names.has_duplicates:
-            raise InputError(f"{names[names.duplicated()][0]!r} is given twice among between, within and adjust.")
+        between, within, adjust = factors.check_factors(study, between, within, adjust)
         units = {name: factors.varies_in(study, name) for name in within}
         between += tuple(name for name in within if units[name] == "people")
         within = tuple(name for name in within if units[name] != "people")
@@ -85,17 +82,18 @@ class Design:
             ungrouped = tuple(study.participants["participant"][grouping.codes == LACKING])
             design = cls.of(study.without(ungrouped), between, within, adjust, split_sessions=split_sessions)
             return replace(design, ungrouped=ungrouped)
-        changing = [name for name in within if units[name] == "trials"]
-        if changing and not split_sessions:
-            raise NotEnoughData(f"This analysis needs one value in each session, but {listing(changing)} changes.")
-        if changing:
-            study = study.split_sessions(study.trials.groupby(changing, dropna=False).ngroup().to_numpy())
         for name in adjust:
             factors.covariate_columns(study, name)  # to refuse a faulty one now
         if not within:
             return cls(study, between_factors, (factors.session_factor(study),), adjust=adjust)
+        changing = tuple(name for name in within if units[name] == "trials")
+        if changing and not split_sessions:
+            raise NotEnoughData(f"This analysis needs one value in each session, but {listing(changing)} changes.")
+        split = None
+        if changing:
+            study, split = split_by(study, changing)
         within_factors = tuple(factors.within_factor(study, name, grouping.codes) for name in within)
-        return cls(study, between_factors, within_factors, within_named=True, adjust=adjust)
+        return cls(study, between_factors, within_factors, within_named=True, adjust=adjust, split=split)
 
     @classmethod
     def by_phase(
@@ -108,8 +106,11 @@ class Design:
         """
         check_study(study)
         study.require_responses()
-        if len(study.phases) > 1 and "phase" in factors.check_columns(study, "within", within):
+        between, within, adjust = factors.check_factors(study, between, within, adjust)
+        if len(study.phases) > 1 and "phase" in within:
             return {ALL_PHASES: cls.of(study, between, within, adjust, split_sessions=True)}
+        if len(study.phases) > 1:
+            study = factors.fill_blanks(study, [*between, *within, *adjust])
         designs = {}
         for phase in study.phases:
             part = study.select(phase=phase) if len(study.phases) > 1 else study
@@ -152,9 +153,14 @@ class Design:
         return len(self.study.participants)
 
     @cached_property
+    def timeline(self) -> Timeline:
+        """Where the sessions lie among those that were run."""
+        return Timeline.of(self.study) if self.split is None else self.split
+
+    @property
     def period(self) -> np.ndarray:
-        """Which of its person's sessions each session is, from 0."""
-        return periods(self.study.person_of_session)
+        """Each session's place in its person's order, from 0."""
+        return self.timeline.period
 
     @cached_property
     def phase(self) -> str:
@@ -213,14 +219,26 @@ class Design:
         return means.reshape(self.n_people, *(len(factor.levels) for factor in self.within), *values.shape[1:])
 
     def in_shared_sessions(self, values: np.ndarray | pd.Series) -> np.ndarray:
-        """Each person's mean for a comparison of groups, from a value for each session."""
-        return self.by_person(np.where(self.shared_sessions, values, np.nan))
+        """Each person's mean for a comparison of groups, from a value for each session.
+
+        Someone who lacks a session would gain or lose by practice alone. So each condition's usual departure from a
+        person's mean is taken out first, which changes nothing for those who have them all.
+        """
+        values = np.where(self.shared_sessions, values, np.nan)
+        if not self.is_repeated:
+            return self.by_person(values)
+        cells = self.by_condition(values).reshape(self.n_people, -1)
+        departures = np.append(_condition_effects(cells, self.common_conditions), 0)  # the last is for `LACKING`
+        return self.by_person(values - departures[self.conditions.codes])
 
     @cached_property
     def _has_condition(self) -> np.ndarray:
         """People × conditions."""
+        return self._people_by_condition(self.conditions.codes)
+
+    def _people_by_condition(self, codes: np.ndarray) -> np.ndarray:
         has = np.zeros((self.n_people, len(self.conditions.levels) + 1), bool)
-        has[self.study.person_of_session, self.conditions.codes] = True
+        has[self.study.person_of_session, codes] = True
         return has[:, :LACKING]
 
     @property
@@ -235,15 +253,19 @@ class Design:
 
     @cached_property
     def order_varies(self) -> bool:
-        """Whether some condition comes in different periods for different people, as in a crossover."""
-        if not self.within_named:
-            return False
-        has_level = self.conditions.codes != LACKING
-        periods_of_condition = pd.Series(self.period[has_level]).groupby(self.conditions.codes[has_level]).nunique()
-        return bool((periods_of_condition > 1).any())
+        """Whether some condition comes in different periods for different people, as in a crossover.
+
+        Only people who have all the common conditions count, since a missed session is no other order.
+        """
+        complete = np.asarray(self._has_condition[:, self.common_conditions].all(axis=1))
+        counted = complete[self.study.person_of_session] & (self.conditions.codes != LACKING)
+        visits = pd.Series(self.period[counted]).groupby(
+            [self.conditions.codes[counted], self.study.person_of_session[counted]]
+        )
+        return self.is_repeated and bool((visits.min().groupby(level=0).nunique() > 1).any())
 
     @cached_property
-    def _has_a_say(self) -> np.ndarray:
+    def has_a_say(self) -> np.ndarray:
         """The people whose groups settle what a test can use. Beside larger groups, a stray group of one does not."""
         sizes = np.bincount(self.grouping.codes)
         if (sizes > 1).sum() < 2:
@@ -255,15 +277,22 @@ class Design:
 
         People who lack the conditions, and groups that have none of the levels, have no say in it.
         """
-        say = self._has_a_say & ~self.lacks_conditions
+        say = self.has_a_say & ~self.lacks_conditions
         shares = pd.DataFrame(has_level[say]).groupby(self.grouping.codes[say]).mean()
-        return (shares[shares.any(axis=1)] >= _MOST_OF_A_GROUP).all().to_numpy()
+        return (shares[shares.any(axis=1)] >= MOST_OF_A_GROUP).all().to_numpy()
+
+    @cached_property
+    def common_conditions(self) -> np.ndarray:
+        """Whether at least half of every group were asked for responses in each condition."""
+        arrays = self.study.arrays
+        asked = np.where(arrays.sum_by_session(arrays.asked) > 0, self.conditions.codes, LACKING)
+        return self.common_levels(self._people_by_condition(asked))
 
     @cached_property
     def shared_sessions(self) -> np.ndarray:
         """Whether each session counts in a comparison of groups: its condition must be common to them all."""
         codes = self.conditions.codes
-        common = self.common_levels(self._has_condition)
+        common = self.common_conditions
         if len(self.groups) > 1 and self.is_repeated and common.any():
             return common[codes] | (codes == LACKING)
         return np.ones(len(codes), bool)
@@ -279,54 +308,23 @@ class Design:
 
         People who only watched while learning are thus compared with the others on the test alone.
         """
-        study = self.study
-        if len(study.phases) == 1:
-            return self
-        arrays = study.arrays
-        person = study.person_of_session
-        condition = self.conditions.codes if self.within_named else np.zeros(len(person))
-        answers = {
-            name: arrays.sum_by_session(arrays.answered & (arrays.phase == code)) > 0
-            for name, code in study.phases.items()
-        }
-        people = pd.DataFrame(answers)[self._has_a_say[person]].groupby(
-            [labels[self._has_a_say[person]] for labels in (self.group_of_session, condition, person)]
-        )
-        shares = people.any().groupby(level=[0, 1]).mean()
-        shared = (shares[shares.any(axis=1)] >= _MOST_OF_A_GROUP).all()
-        unshared = tuple(name for name in study.phases if answers[name].any() and not shared[name])
-        if not unshared:
-            return self
-        if not shared.any():
-            raise NotEnoughData("No phase was answered in every group and condition, so they cannot be compared.")
-        kept = np.isin(arrays.phase, [code for name, code in study.phases.items() if shared[name]])
-        return replace(self, study=study.answered_only(kept), unshared_phases=unshared)
+        return match_phases(self)
 
     @cached_property
     def matched(self) -> "Design":
         """For measures that grow with practice: this design with only the phases, sessions and trials that all have."""
-        if self.in_shared_phases is not self:
-            return self.in_shared_phases.matched
-        arrays = self.study.arrays
-        last_trials = arrays.last_answered_trials
-        has_a_say = self._has_a_say[self.study.person_of_session]
-        counted = self.shared_sessions & has_a_say & (arrays.response_counts > 0) & ~self.too_few_answers
-        condition = self.conditions.codes if self.is_repeated else np.zeros(len(counted))
-        lengths = pd.Series(last_trials)[counted].groupby([self.group_of_session[counted], condition[counted]])
-        # A condition that hardly anyone had, such as one person's third session, sets no limit.
-        common = np.append(self.common_levels(self._has_condition) | (not self.is_repeated), True)
-        typical = common[lengths.size().index.get_level_values(1).to_numpy(int)]
-        horizon = lengths.quantile(_HORIZON_QUANTILE, interpolation="higher")[typical].min()
-        means = lengths.mean()[typical]
-        cut = means.min() < SIMILAR_LENGTHS * means.max() and horizon < SIMILAR_LENGTHS * lengths.max().max()
-        # Someone without a say, such as an abandoned try-out, must have come about as far as the others.
-        kept_sessions = self.shared_sessions & (has_a_say | (last_trials >= SIMILAR_LENGTHS * horizon))
-        if kept_sessions.all() and not cut:
-            return self
-        kept = kept_sessions[arrays.session_of_row]
-        if cut:
-            kept &= arrays.trial <= horizon
-        return replace(self, study=self.study.answered_only(kept), horizon=int(horizon) if cut else None)
+        return match_trials(self.in_shared_phases)
+
+
+def _condition_effects(cells: np.ndarray, common: np.ndarray) -> np.ndarray:
+    """Least squares for cells = person + condition, given people × conditions with NaN. The `common` average zero."""
+    has = np.isfinite(cells)
+    shares = has / np.maximum(has.sum(axis=1, keepdims=True), 1)
+    cells = np.where(has, cells, 0)
+    centred = has * (cells - (cells * shares).sum(axis=1, keepdims=True))
+    effects = np.linalg.lstsq(np.diag(has.sum(axis=0)) - has.T @ shares, centred.sum(axis=0), rcond=1e-10)[0]
+    known = common & has.any(axis=0)
+    return effects - effects[known].mean() if known.any() else effects
 
 
 def _cell_means(values: np.ndarray, cell: np.ndarray, n_cells: int) -> np.ndarray:

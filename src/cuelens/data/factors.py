@@ -33,7 +33,7 @@ class Factor:
     @classmethod
     def of(cls, name: str, values: pd.Series) -> "Factor":
         codes, levels = pd.factorize(values, sort=True)
-        return cls(name, tuple(f"{level:g}" if isinstance(level, float) else str(level) for level in levels), codes)
+        return cls(name, tuple(f"{level:.12g}" if isinstance(level, float) else str(level) for level in levels), codes)
 
     @classmethod
     def crossing(cls, factors: Sequence["Factor"]) -> "Factor":
@@ -45,6 +45,10 @@ class Factor:
         cells = np.ravel_multi_index(tuple(codes), [len(factor.levels) for factor in factors], mode="clip")
         name = ":".join(factor.name for factor in factors)
         return cls(name, tuple(levels), np.where((codes == LACKING).any(axis=0), LACKING, cells))
+
+    def column_among(self, taken: Iterable[str]) -> str:
+        """Its column in a table that has these others: "block_level" for a factor called "block", and so on."""
+        return f"{self.name}_level" if self.name in taken else self.name
 
     @property
     def labels(self) -> np.ndarray:
@@ -66,6 +70,48 @@ def check_columns(study: Study, option: str, columns: Columns) -> tuple[str, ...
     for name in names:
         check_choice(f"column for {option}", name, known)
     return names
+
+
+def check_factors(
+    study: Study, between: Columns, within: Columns, adjust: Columns
+) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
+    """The columns of `between`, which is by default the group, of `within` and of `adjust`."""
+    within = check_columns(study, "within", within)
+    adjust = check_columns(study, "adjust", adjust)
+    between = check_columns(study, "between", between) or ("group",)
+    names = pd.Index([*between, *within, *adjust])
+    if names.has_duplicates:
+        twice = names[names.duplicated()][0]
+        raise InputError(f"{twice!r} is given twice among between (by default the group), within and adjust.")
+    for name in within:
+        _refuse_blank_level(study, name)
+    return between, within, adjust
+
+
+def _refuse_blank_level(study: Study, name: str) -> None:
+    """Where people have "drug" in one session and nothing in the other, the nothing may or may not be a placebo."""
+    if name in study.participants or varies_in(study, name) != "people":
+        return
+    has_value = session_values(study, name).notna().groupby(study.person_of_session)
+    if (has_value.any() & ~has_value.all()).sum() > has_value.all().sum():
+        raise InputError(
+            f"{name!r} has a value in some of a person's sessions, and is empty in the others. If those are a "
+            'condition too, give it a name, such as "placebo". If the value holds for all, give the column as between.'
+        )
+
+
+def fill_blanks(study: Study, columns: Iterable[str]) -> Study:
+    """Give every trial its person's, or its session's, value of these columns, so that any phase of it has one."""
+    session = study.arrays.session_of_row
+    units = {"people": study.person_of_session[session], "sessions": session}
+    filled = {}
+    for name in columns:
+        if name in study.participants or not study.trials[name].hasnans:
+            continue
+        unit = varies_in(study, name)
+        if unit in units:
+            filled[name] = study.trials[name].groupby(units[unit]).transform("first")
+    return replace(study, trials=study.trials.assign(**filled), _arrays=study.arrays) if filled else study
 
 
 def varies_in(study: Study, column: str) -> Literal["people", "sessions", "trials"]:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cuelens.analyses.compared import Measured
-from cuelens.analyses.effect import TIME, Effect, Kind, Mean
+from cuelens.analyses.design_anova import CONFOUNDED
+from cuelens.analyses.effect import Effect, Kind, Mean
 from cuelens.data.design import ALL_PHASES
 from cuelens.errors import listing
 from cuelens.stats.apa import apa, decimal
@@ -29,6 +30,8 @@ _MEASURES = {
     "expected_switches": "the expected number of switches",
 }
 _MOST_MEANS = 8  # in one sentence
+_NEGLIGIBLE = 0.2  # standard errors, between the difference of two plain means and the one that was tested
+_MOST_TESTS = 6  # that one note names
 
 
 class Wording:
@@ -64,7 +67,8 @@ class Wording:
                 continue
             test = effect.test
             p = test.p if test.p_holm is None else test.p_holm
-            sentence = f"{self._with_equivalence(effect)} {test.note}".strip()
+            note = test.note.replace(CONFOUNDED, "").strip()  # which the sentence has already
+            sentence = f"{self._with_equivalence(effect)} {note}".strip()
             keys = [effect.measure, effect.phase, effect.term, effect.contrast_text, ", ".join(effect.adjusted)]
             rows.append([*keys, *test.estimate, p, sentence])
         return pd.DataFrame(rows, columns=EFFECT_COLUMNS)
@@ -82,9 +86,7 @@ class Wording:
                 line for each in phases if each.tester.design.phase not in described for line in self._means(each)
             ]
             lines += [self._with_equivalence(effect) for effect in effects]
-            notes = dict.fromkeys(note for effect in effects for note in effect.omissions)
-            if notes:
-                lines.append(" ".join(notes))
+            lines += self._untested(name) + self._omissions(effects)
         return lines
 
     def sentence(self, effect: Effect) -> str:
@@ -94,14 +96,55 @@ class Wording:
             verdict = "are equivalent" if effect.test.is_reliable else "could not be shown to be equivalent"
             return f"Within your bound of ±{effect.bound:g}, {pair} {verdict}, {apa(effect.test)}."
         what = self._descriptions.get(effect.measure, effect.measure)
-        if effect.term.split(":")[-1] == TIME:
+        if effect.is_over_time:
             claim = self.change_in_words(effect, what)
         elif effect.contrast:
             claim = _difference_in_words(effect, what)
         else:
             claim = _term_in_words(effect, what)
         text = f"{self._conditions(effect)}{claim}{_estimate_in_words(effect)}; {apa(effect.test)}."
-        return text[0].upper() + text[1:]
+        sentences = [_capitalised(text), CONFOUNDED if CONFOUNDED in effect.omissions else "", _plain_means(effect)]
+        return " ".join(filter(None, sentences))
+
+    def _untested(self, measure: str) -> list[str]:
+        """Why some of the design's questions have no answer."""
+        what = self._descriptions.get(measure, measure)
+        lines = []
+        for effect in self._effects:
+            if effect.measure != measure or not effect.stated or effect.test.was_run:
+                continue
+            if effect.kind is Kind.EQUIVALENCE:
+                question = f"equivalence in {what}"
+            elif effect.contrast and not effect.parts:
+                question = f"the difference in {what} between {' and '.join(effect.contrast)}"
+            else:
+                question = f"the effect of {_term_text(effect)} on {what}" if effect.term else f"effects on {what}"
+            why = effect.test.note.removeprefix("Not tested: ")
+            lines.append(_capitalised(f"{self._conditions(effect)}{question} could not be tested: {why}"))
+        return list(dict.fromkeys(lines))
+
+    def _omissions(self, effects: list[Effect]) -> list[str]:
+        """Whom and what these effects leave out. What holds for only some of them says for which."""
+        by_scope: dict[str, list[str]] = {}
+        for note in dict.fromkeys(note for effect in effects for note in effect.omissions):
+            if note == CONFOUNDED:
+                continue
+            noted = [effect for effect in effects if note in effect.omissions]
+            by_scope.setdefault(self._scope(noted, effects), []).append(note)
+        return [f"{scope}{' '.join(notes)}" for scope, notes in by_scope.items()]
+
+    def _scope(self, some: list[Effect], effects: list[Effect]) -> str:
+        if len(some) == len(effects):
+            return ""
+        phases = list(dict.fromkeys(effect.phase for effect in some))
+        where = f" in the {' and '.join(phases)} phase" if len(phases) < len({each.phase for each in effects}) else ""
+        in_phases = [effect for effect in effects if effect.phase in phases]
+        if len(some) == len(in_phases):
+            return f"In the tests{where}: "
+        if all(effect.adjusted for effect in some) and len(some) == sum(bool(each.adjusted) for each in in_phases):
+            return f"In the adjusted tests{where}: "
+        names = dict.fromkeys(map(_test_name, some))
+        return f"In the {'tests' if len(names) > 1 else 'test'} of {listing(names, _MOST_TESTS)}{where}: "
 
     def change_in_words(self, effect: Effect, what: str) -> str:
         """What an effect of time shows about the measure called `what`. By default, time is counted in blocks."""
@@ -173,6 +216,8 @@ def reliability_in_words(table: pd.DataFrame, description: str = "the {}") -> li
             f"The reliability of {description.format(row.measure)}{phase} is {value}, 95% CI [{low}, {high}] "
             f"({row.method}; {row.n} people)."
         )
+        if row.reliability < 0:
+            lines[-1] += " A value below zero means that no consistent differences between people showed."
     return lines
 
 
@@ -183,13 +228,15 @@ def _in_order(effects: Sequence[Effect]) -> list[Effect]:
         first_seen.setdefault((effect.phase, effect.term, effect.contrast_text), len(first_seen))
 
     def rank(effect: Effect) -> tuple[object, ...]:
-        factors = effect.term.split(":")
-        importance = min({"group": 2, "session": 3, TIME: 4}.get(name, 1) for name in factors)
-        if effect.within_factors - {"session", "block"}:
+        factors = effect.factors
+        columns = factors[:-1] if effect.is_over_time else factors
+        importance = min(({"group": 2, "session": 3}.get(name, 1) for name in columns), default=0)
+        if effect.within_factors & set(columns) - {"session"}:
             importance = 0
-        if TIME in factors:
-            return (True, len(factors) > 1, importance, first_seen[effect.phase, effect.term, effect.contrast_text])
-        return (False, importance, len(factors), first_seen[effect.phase, effect.term, effect.contrast_text])
+        seen = first_seen[effect.phase, effect.term, effect.contrast_text]
+        if effect.is_over_time:
+            return (True, bool(columns), importance, seen)
+        return (False, importance, len(factors), seen)
 
     return sorted(effects, key=rank)
 
@@ -207,7 +254,8 @@ def _difference_in_words(effect: Effect, what: str) -> str:
 def _term_in_words(effect: Effect, what: str) -> str:
     *others, last = effect.factors
     means = listing((f"{mean.level}: {_number(mean.mean)}" for mean in effect.means), _MOST_MEANS, "; ")
-    means = f" (means: {means})" if means else ""
+    kind = "plain means" if effect.adjusted or effect.allows_for_period else "means"
+    means = f" ({kind}: {means})" if means else ""
     if not others:
         relation = f"{what} depends on {last}"
     else:
@@ -231,21 +279,56 @@ def _estimate_in_words(effect: Effect) -> str:
         return ""
     contrast = effect.contrast_text.replace(" - ", " − ").replace(") x (", ") × (")
     name = f"the median of {contrast}" if effect.test.symbol == "U" else contrast
+    if effect.parts and effect.parts[-1].trend:  # so it is not the difference between those two blocks' means
+        name = f"on a straight line, {name}"
     interval = f", 95% CI [{_number(estimate.low)}, {_number(estimate.high)}]" if np.isfinite(estimate.low) else ""
     return f": {name} = {_number(estimate.value)}{interval}"
 
 
 def _level_text(effect: Effect, mean: Mean) -> str:
     """A level with its mean. A level of a factor other than the group is named with that factor, as in med “off”."""
-    speaks_for_itself = effect.term in ("group", "participant") or len(effect.factors) > 1
+    is_combination = ":" in effect.term and ", " in mean.level
+    speaks_for_itself = effect.term in ("group", "participant") or is_combination
     level = mean.level if speaks_for_itself else f"{effect.term} “{mean.level}”"
-    if effect.adjusted:  # the plain means stand in the sentence before, and would mislead here
+    if effect.adjusted or _means_mislead(effect):  # an adjusted effect follows a plain one, which has the means
         return level
-    return (
-        f"{level} ({_number(mean.mean)})"
-        if mean.n == 1
-        else f"{level} (M = {_number(mean.mean)}, SD = {_number(mean.sd)})"
-    )
+    if mean.n == 1:
+        return f"{level} ({_number(mean.mean)})"
+    return f"{level} (M = {_number(mean.mean)}, SD = {_number(mean.sd)})"
+
+
+def _means_mislead(effect: Effect) -> bool:
+    """Whether the difference between two levels' plain means is not the one that was tested."""
+    if not effect.contrast or len(effect.means) != 2 or effect.adjusted:
+        return False
+    first, second = effect.means
+    if effect.test.symbol == "U":
+        return effect.test.is_reliable and (first.mean - second.mean) * effect.test.effect_size.value < 0
+    gap = abs(first.mean - second.mean - effect.test.estimate.value)
+    return effect.test.symbol == "F" and gap > _NEGLIGIBLE * effect.test.standard_error
+
+
+def _plain_means(effect: Effect) -> str:
+    if not _means_mislead(effect):
+        return ""
+    why = "extreme values sway" if effect.test.symbol == "U" else "do not allow for the unequal numbers in the design"
+    means = " and ".join(f"{_mean_text(mean)} for {mean.level}" for mean in effect.means)
+    return f"The plain means, which {why}, are {means}."
+
+
+def _term_text(effect: Effect) -> str:
+    names = effect.factors
+    return " × ".join([*names[:-1], "the change over time"] if effect.is_over_time else names)
+
+
+def _test_name(effect: Effect) -> str:
+    if effect.contrast and not effect.parts:
+        return " against ".join(effect.contrast)
+    return _term_text(effect)
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def _mean_text(mean: Mean) -> str:

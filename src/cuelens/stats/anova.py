@@ -6,6 +6,7 @@ on the between-person factors, so each effect has its own error term.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -64,7 +65,8 @@ class _FittedTerm(NamedTuple):
     weights: np.ndarray  # sums × the model's columns
     unit: float  # turns a lone contrast's score into the measure's units
     has_error: np.ndarray  # whether there is any to test it against, in the one study or in each
-    follow_up: bool
+    follow_up: bool = False
+    combination: np.ndarray | None = None  # of the stratum's contrasts, if only one sum of them is tested
 
 
 class _CannotFit(Exception):
@@ -144,7 +146,6 @@ def _fit_terms(
     people_axis = values.ndim - len(within) - 1
     studies = values.shape[:people_axis]
     n_people = values.shape[people_axis]
-    everyone = values.reshape(-1, *values.shape[people_axis + 1 :]) if studies else values
     between = {name: labels for name, labels in between.items() if len(set(labels)) > 1}
     terms = factorial_terms(between, n_people)
     if weighted:  # with the other columns centred, the intercept is the mean of all people
@@ -159,50 +160,91 @@ def _fit_terms(
     if np.linalg.matrix_rank(model) < model.shape[1]:
         raise _CannotFit("the covariates cannot be told from the groups, or from each other")
     between_terms = list(_between_terms(between, terms, model.shape[1]))
-    rounding_error = 1e-20 * np.maximum(np.sum(values.reshape(*studies, -1) ** 2, axis=-1), 1e-6)
-
-    def fit_stratum(
-        contrasts: Sequence[_Contrast], tested: Sequence[_Between], follow_up: bool
-    ) -> Iterator[_FittedTerm]:
-        scores = _contrast_scores(everyone, contrasts).reshape(*studies, n_people, -1)
-        period_scores = _period_scores(periods, contrasts, scores.shape[-2:])
-        # Each period's effect, and then how it differs between the groups.
-        nuisance = (cells.T[:, None, :, None] * period_scores).reshape(-1, *scores.shape[-2:])
-        stratum = ContrastModel(scores, model, nuisance, n_essential=len(period_scores))
-        has_error = (stratum.error_squares > rounding_error) & (stratum.error_df >= 1)
-        unit = float(np.prod([contrast.unit for contrast in contrasts]))
-        for term in tested:
-            parts = (*term.parts, *(contrast.part for contrast in contrasts if contrast.part))
-            if parts:  # the grand mean is not tested
-                yield _FittedTerm(parts, stratum, term.weights, unit, has_error, follow_up)
+    strata = _Strata(values, studies, model, cells, periods)
 
     table: list[_FittedTerm] = []
     for contrasts in product(*map(_contrasts, reversed(within))):  # reversed, so that the first factor's come first
-        table += fit_stratum(contrasts[::-1], between_terms, follow_up=False)
+        table += strata.fit(contrasts[::-1], between_terms)
     if follow_ups:
-        means = [_mean(factor) for factor in within]
-        table += fit_stratum(means, list(_between_pairs(between, between_terms)), follow_up=True)
-        for axis, factor in enumerate(within):
-            for pair in combinations(range(len(factor.levels)), 2) if len(factor.levels) > 2 else ():
-                contrasts = (*means[:axis], _difference(factor, *pair), *means[axis + 1 :])
-                table += fit_stratum(contrasts, between_terms[:1], follow_up=True)
+        table += [term._replace(follow_up=True) for term in _follow_ups(strata, between, between_terms, within)]
     return table
 
 
+class _Strata(NamedTuple):
+    """What the strata of one ANOVA share."""
+
+    values: np.ndarray
+    studies: tuple[int, ...]  # the shape of its axes before the people's
+    model: np.ndarray  # people × columns: the between terms, then the covariates
+    cells: np.ndarray  # the columns of the between terms alone
+    periods: np.ndarray | None
+
+    def fit(
+        self, contrasts: Sequence[_Contrast], between_terms: Sequence[_Between], wider: Sequence[_Contrast] = ()
+    ) -> Iterator[_FittedTerm]:
+        """Fit these between terms to the scores of one contrast for each within factor.
+
+        If `wider` contrasts hold those, they give the periods' effects and the error.
+        """
+        stratum = self._model(wider or contrasts)
+        combination = None
+        if wider:
+            combination = reduce(np.kron, [wide.weights.T @ narrow.weights for wide, narrow in zip(wider, contrasts)])
+        rounding_error = 1e-20 * np.maximum(np.sum(self.values.reshape(*self.studies, -1) ** 2, axis=-1), 1e-6)
+        has_error = (stratum.error_squares > rounding_error) & (stratum.error_df >= 1)
+        unit = float(np.prod([contrast.unit for contrast in contrasts]))
+        for term in between_terms:
+            parts = (*term.parts, *(contrast.part for contrast in contrasts if contrast.part))
+            if parts:  # the grand mean is not tested
+                yield _FittedTerm(parts, stratum, term.weights, unit, has_error, combination=combination)
+
+    def _model(self, contrasts: Sequence[_Contrast]) -> ContrastModel:
+        everyone = self.values.reshape(-1, *self.values.shape[len(self.studies) + 1 :])
+        scores = _contrast_scores(everyone, contrasts).reshape(*self.studies, len(self.model), -1)
+        period_scores = _period_scores(self.periods, contrasts, scores.shape[-2:])
+        # Each period's effect, and then how it differs between the groups.
+        nuisance = (self.cells.T[:, None, :, None] * period_scores).reshape(-1, *scores.shape[-2:])
+        return ContrastModel(scores, self.model, nuisance, n_essential=len(period_scores))
+
+
+def _follow_ups(
+    strata: _Strata,
+    between: Mapping[str, np.ndarray],
+    between_terms: Sequence[_Between],
+    within: Sequence[WithinFactor],
+) -> Iterator[_FittedTerm]:
+    """Each pair of levels of each factor that has more than two, averaged over the other factors.
+
+    A pair of within levels has its own error. Where the order varies, two levels alone say little about the periods,
+    so the pair is taken from the model of all the levels.
+    """
+    order_varies = strata.periods is not None and np.ptp(strata.periods, axis=0).any()
+    means = [_mean(factor) for factor in within]
+    yield from strata.fit(means, list(_between_pairs(between, between_terms)))
+    for axis, factor in enumerate(within):
+        if len(factor.levels) <= 2:
+            continue
+        wider = [*means[:axis], _whole(factor), *means[axis + 1 :]] if order_varies else []
+        for pair in combinations(range(len(factor.levels)), 2):
+            contrasts = [*means[:axis], _difference(factor, *pair), *means[axis + 1 :]]
+            yield from strata.fit(contrasts, between_terms[:1], wider)
+
+
 def _test_term(term: _FittedTerm, n: int, corrected: bool) -> Term:
-    parts, fitted, weights, unit, has_error, follow_up = term
-    if not has_error:
-        return Term(parts, untested(), follow_up)
-    hypothesis = fitted.hypothesis(weights)
+    if not term.has_error:
+        return Term(term.parts, untested(), term.follow_up)
+    stratum = term.stratum
+    hypothesis = stratum.hypothesis(term.weights, term.combination)
     df1 = len(hypothesis.values)
-    error = (fitted.error_squares, df1, fitted.error_df, n)
-    test = f_test(float(hypothesis.squares), *error, epsilon=fitted.epsilon, corrected=corrected)
-    if df1 == 1 and np.isfinite(unit):
-        standard_error = unit * np.sqrt(hypothesis.unscaled_covariance[0, 0] * fitted.error_squares / fitted.error_df)
-        estimate = t_interval(unit * hypothesis.values[0], standard_error, fitted.error_df)
-        details = test.details | {"direction": np.sign(estimate.value)} if parts[-1].trend else test.details
+    epsilon = stratum.epsilon if term.combination is None else 1.0
+    error = (stratum.error_squares, df1, stratum.error_df, n)
+    test = f_test(float(hypothesis.squares), *error, epsilon=epsilon, corrected=corrected)
+    if df1 == 1 and np.isfinite(term.unit):
+        standard_error = term.unit * np.sqrt(hypothesis.unscaled_covariance[0, 0] * test.details["mse"])
+        estimate = t_interval(term.unit * hypothesis.values[0], standard_error, stratum.error_df)
+        details = test.details | {"direction": np.sign(estimate.value)} if term.parts[-1].trend else test.details
         test = replace(test, estimate=estimate, standard_error=standard_error, details=details)
-    return Term(parts, test, follow_up, hypothesis.confounded)
+    return Term(term.parts, test, term.follow_up, hypothesis.confounded)
 
 
 def _between_terms(
@@ -240,8 +282,7 @@ def _contrasts(factor: WithinFactor) -> list[_Contrast]:
     if factor.omnibus and n_levels == 2:
         contrasts.append(_difference(factor, 0, 1))
     elif factor.omnibus and n_levels > 2:
-        basis = np.linalg.qr(np.ones((n_levels, 1)), "complete").Q
-        contrasts.append(_Contrast(Part(factor.name), basis[:, 1:]))  # all that is orthogonal to the mean
+        contrasts.append(_whole(factor))
     for power in range(1, min(factor.trends, n_levels - 1) + 1):
         trend = polynomials(factor.levels, power)[:, [power]]
         first_to_last = trend[-1, 0] - trend[0, 0] if power == 1 else np.nan
@@ -252,6 +293,11 @@ def _contrasts(factor: WithinFactor) -> list[_Contrast]:
 def _mean(factor: WithinFactor) -> _Contrast:
     weight = 1 / np.sqrt(len(factor.levels))
     return _Contrast(None, np.full((len(factor.levels), 1), weight), weight)
+
+
+def _whole(factor: WithinFactor) -> _Contrast:
+    basis = np.linalg.qr(np.ones((len(factor.levels), 1)), "complete").Q
+    return _Contrast(Part(factor.name), basis[:, 1:])  # all that is orthogonal to the mean
 
 
 def _difference(factor: WithinFactor, first: int, second: int) -> _Contrast:

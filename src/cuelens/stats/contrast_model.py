@@ -69,13 +69,20 @@ class ContrastModel:
         squared_products = self._n_contrasts * np.sum(products**2, axis=(-2, -1))
         self.epsilon = self.error_squares**2 / np.maximum(squared_products, np.finfo(float).tiny)
 
-    def hypothesis(self, weights: np.ndarray) -> Hypothesis:
-        """The sums of the slopes with these weights (sums × the model's columns)."""
-        values = _flattened(weights @ self._slopes)
-        covariance = np.kron(weights @ self._unscaled_covariance @ weights.T, np.eye(self._n_contrasts))
-        borrowed = (weights @ self._nuisance_slopes).reshape(len(self._nuisance_slopes), values.shape[-1])
+    def hypothesis(self, weights: np.ndarray, combination: np.ndarray | None = None) -> Hypothesis:
+        """Some sums of the slopes.
+
+        Args:
+            weights: Sums × the model's columns.
+            combination: Contrasts × 1, of unit length, to test only that sum of the contrasts.
+        """
+        if combination is None:
+            combination = np.eye(self._n_contrasts)
+        values = _flattened(weights @ self._slopes @ combination)
+        covariance = np.kron(weights @ self._unscaled_covariance @ weights.T, np.eye(combination.shape[1]))
+        borrowed = (weights @ self._nuisance_slopes @ combination).reshape(len(self._nuisance_slopes), values.shape[-1])
         covariance += borrowed.T @ self._nuisance_covariance @ borrowed
-        confounded = any(np.abs(weights @ bias).max() > ALIASED for bias in self._biases)
+        confounded = any(np.abs(weights @ bias @ combination).max() > ALIASED for bias in self._biases)
         return Hypothesis(values, covariance, confounded)
 
 

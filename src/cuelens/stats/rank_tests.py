@@ -3,13 +3,14 @@
 import numpy as np
 from scipy import stats
 
-from cuelens.stats.inference import Estimate, Inference, present, untested, varies
+from cuelens.stats.inference import ALPHA, Estimate, Inference, present, untested, varies
 from cuelens.stats.intervals import t_interval
 
 # The exact distribution is used where the normal one is poor (SciPy's own rule) and counting is still quick.
 _EXACT_SMALLER_SAMPLE = 8
 _EXACT_LARGER_SAMPLE = 100
 _BISECTIONS = 52  # the bits of a float
+_DECIMALS = 12  # those of a difference that the bisection gets right
 
 
 def rank_sum(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -21,8 +22,7 @@ def rank_sum(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndar
     """
     test = stats.mannwhitneyu(first, second, axis=-1, method="asymptotic")
     p = np.nan_to_num(test.pvalue, nan=1.0)  # NaN where all values are equal
-    smaller, larger = sorted([first.shape[-1], second.shape[-1]])
-    if smaller <= _EXACT_SMALLER_SAMPLE and larger <= _EXACT_LARGER_SAMPLE:
+    if _is_small(first.shape[-1], second.shape[-1]):
         ordered = np.sort(np.concatenate([first, second], axis=-1))
         untied = (np.diff(ordered) > 0).all(axis=-1)
         p = np.where(untied, stats.mannwhitneyu(first, second, axis=-1, method="exact").pvalue, p)
@@ -44,7 +44,7 @@ def mann_whitney(first: np.ndarray, second: np.ndarray) -> Inference:
         symbol="U",
         statistic=float(u),
         p=float(p),
-        estimate=_shift(first, second),
+        estimate=_without_rejected_zero(_shift(first, second), float(p)),
         effect="rank-biserial r",
         effect_size=_rank_biserial(first, second, float(u)),
         n=len(first) + len(second),
@@ -70,11 +70,46 @@ def kruskal_wallis(samples: list[np.ndarray]) -> Inference:
     )
 
 
+def _is_small(n_first: int, n_second: int) -> bool:
+    return min(n_first, n_second) <= _EXACT_SMALLER_SAMPLE and max(n_first, n_second) <= _EXACT_LARGER_SAMPLE
+
+
+def _critical_u(first: np.ndarray, second: np.ndarray) -> int:
+    """The largest U that `rank_sum` rejects, once a shift has parted the ties between the samples; or under 0."""
+    n_pairs = len(first) * len(second)
+    n = len(first) + len(second)
+    if _is_small(len(first), len(second)) and len(np.unique(np.concatenate([first, second]))) == n:
+        cumulative = np.cumsum(_u_distribution(*sorted([len(first), len(second)])))
+        return int(np.sum(2 * cumulative < ALPHA - 1e-12)) - 1
+    ties = np.concatenate([np.unique(sample, return_counts=True)[1] for sample in (first, second)]).astype(float)
+    sd = np.sqrt(n_pairs / 12 * (n + 1 - np.sum(ties**3 - ties) / (n * (n - 1))))
+    return int(np.floor(n_pairs / 2 - 0.5 - stats.norm.isf(ALPHA / 2) * sd))
+
+
+def _u_distribution(smaller: int, larger: int) -> np.ndarray:
+    """P(U = 0, 1, …) without ties. U is the sum of `smaller` numbers from 0 to `larger`, whose order does not count."""
+    ways = np.zeros((smaller + 1, smaller * larger + 1))  # for each count of such numbers, and each sum
+    ways[:, 0] = 1
+    for number in range(1, larger + 1):
+        for count in range(1, smaller + 1):
+            ways[count, number:] += ways[count - 1, :-number]
+    return ways[-1] / ways[-1].sum()
+
+
+def _without_rejected_zero(shift: Estimate, p: float) -> Estimate:
+    """Values that tie across the samples can put an end of the interval on zero, although the test rejects zero."""
+    if p >= ALPHA or not shift.low <= 0 <= shift.high:
+        return shift
+    if shift.value == 0:  # the samples differ, but by no shift
+        return Estimate(0.0)
+    beside_zero = float(np.copysign(10.0**-_DECIMALS, shift.value))
+    return shift._replace(low=beside_zero) if shift.value > 0 else shift._replace(high=beside_zero)
+
+
 def _shift(first: np.ndarray, second: np.ndarray) -> Estimate:
     """Hodges and Lehmann's median of all differences, with the interval of the shifts that the test would accept."""
     n_pairs = len(first) * len(second)
-    sd = np.sqrt(n_pairs * (len(first) + len(second) + 1) / 12)  # of U
-    n_outside = int(np.floor(n_pairs / 2 - 0.5 - stats.norm.ppf(0.975) * sd))  # differences beyond either end
+    n_outside = _critical_u(first, second)  # differences beyond either end
     first = np.sort(first)
 
     def ordered_difference(rank: int) -> float:
@@ -87,7 +122,7 @@ def _shift(first: np.ndarray, second: np.ndarray) -> Estimate:
                 high = middle
             else:
                 low = middle
-        return float(np.round(high, 12))
+        return float(np.round(high, _DECIMALS))
 
     median = (ordered_difference((n_pairs - 1) // 2) + ordered_difference(n_pairs // 2)) / 2
     if n_outside < 0:  # too few people for any shift to be rejected

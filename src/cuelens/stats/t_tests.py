@@ -97,8 +97,9 @@ def case_with_covariates(
     """
     complete = np.isfinite(controls) & np.isfinite(control_covariates).all(axis=1)
     controls = controls[complete]
-    model = np.column_stack([np.ones(len(controls)), control_covariates[complete]])
-    case_row = np.append(1, case_covariates)
+    differs = (control_covariates[complete] != case_covariates).any(axis=0)  # one that all share adjusts nothing
+    model = np.column_stack([np.ones(len(controls)), control_covariates[complete][:, differs]])
+    case_row = np.append(1, case_covariates[differs])
     df = len(controls) - model.shape[1]
     if not np.isfinite([case, *case_row]).all() or df < 1 or np.linalg.matrix_rank(model) < model.shape[1]:
         return untested()
