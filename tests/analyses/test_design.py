@@ -27,7 +27,7 @@ def test_groups_with_sessions_of_different_lengths_are_compared_on_the_trials_th
         found, fair = (row(analysis(study), f"{name}: control vs patient") for study in (uneven, even))
         assert "up to trial 60" in found["note"] and found["p"] > 0.05
         assert name != "score" or found["apa"] == fair["apa"]
-    assert "up to trial 60" in cl.score(uneven).findings()[-1]
+    assert "up to trial 60" in repr(cl.score(uneven))
     assert list(cl.compare_cases(uneven).tests["p"]) == pytest.approx(list(cl.compare_cases(even).tests["p"]))
 
 

@@ -38,7 +38,7 @@ def test_a_second_identical_session_is_not_a_second_person(study):
 
 
 def test_a_person_with_a_missing_cell_is_left_out_and_named(ragged):
-    test = row(cl.score(ragged).tests, "score by block: session")
+    test = row(cl.score(ragged).tests, "score by block: session [learning]")
     assert test["n"] == 8 and "sim02, sim03, sim04, sim08" in test["note"]
 
 
@@ -50,16 +50,16 @@ def test_within_finds_a_planted_effect_of_a_drug_that_session_hides():
     assert row(cl.score(study, within="drug").tests, "score by block: drug")["p"] < 0.001
     assert row(cl.score(study).tests, "score by block: session")["p"] > 0.1
     with pytest.raises(cl.InputError, match="one value in each session"):
-        cl.score(study, within="outcome")
+        cl.fit(study, within="outcome")
 
 
 def test_equivalence_is_tested_only_with_the_users_bound_and_never_assumed():
     study = cl.simulate("delta", 20, groups={"a": {}, "b": {}}, seed=5)
     plain, bounded = cl.score(study), cl.score(study, equivalence=0.05)
     assert not plain.tests["test"].str.contains("equivalence").any()
-    assert "leave open whether a and b differ" in plain.findings()[-1]
-    assert "are equivalent" in bounded.findings()[-1]
-    assert "could not be shown" in cl.score(study, equivalence=0.001).findings()[-1]
+    assert "leave open whether the score differs between a (M" in plain.findings()[0]
+    assert "are equivalent" in bounded.findings()[0]
+    assert "could not be shown" in cl.score(study, equivalence=0.001).findings()[0]
 
 
 def test_one_patient_is_compared_with_the_controls(study):

@@ -28,6 +28,6 @@ def test_sessions_are_laid_out_with_an_axis_for_each_within_factor(crossed):
     assert design.by_condition(design.period + 1.0)[0].tolist() == [[2, 4], [1, 3]]
 
 
-def test_a_within_factor_must_be_constant_in_a_session():
+def test_a_within_factor_must_be_constant_in_a_session_unless_sessions_are_split():
     with pytest.raises(cl.InputError, match="one value in each session"):
         Design.of(cl.simulate("delta", 2, groups=GROUPS), within="card1")

@@ -132,13 +132,17 @@ def t_test(first, second, pooled=False):
     if min(len(first), len(second)) < 2 or (is_constant(first) and is_constant(second)):
         return UNTESTED
     summaries = [(sample.mean(), sample.std(ddof=1), len(sample)) for sample in (first, second)]
-    student = stats.ttest_ind_from_stats(*summaries[0], *summaries[1]).statistic
     df = len(first) + len(second) - 2
     hedges = special.gamma(df / 2) / (np.sqrt(df / 2) * special.gamma((df - 1) / 2))
     difference = first.mean() - second.mean()
     result = stats.ttest_ind(first - first.mean() + difference, second - second.mean(), equal_var=pooled)
     columns = t_columns("Student's t test" if pooled else "Welch's t test", result, difference, df + 2)
-    return columns | standardised("g", student, df, hedges * np.sqrt(1 / len(first) + 1 / len(second)))
+    # g is in pooled SDs, and its interval is that of the test's own t and df.
+    pooled_sd = np.sqrt(sum((n - 1) * sd**2 for _, sd, n in summaries) / df)
+    error = (
+        pooled_sd * np.sqrt(1 / len(first) + 1 / len(second)) if pooled else np.hypot(*map(stats.sem, (first, second)))
+    )
+    return columns | standardised("g", result.statistic, result.df, hedges * error / pooled_sd)
 
 
 def one_sample(values, null=0.0, method="one-sample t test", effect="d"):
@@ -209,7 +213,9 @@ def f_test(f, df1, df2, mse, epsilon=1.0, *, n, corrected=True):
 
 
 def anova_from_r(design, as_published, measures, n):
-    """The rows of `reference.json` whose labels start with one of `measures`."""
+    """The rows of `reference.json` whose labels start with one of `measures`. A lone patient is in no mixed ANOVA."""
+    if design == "a group of one" and measures != "use,":
+        n -= 1
     rows = R[f"{design}, as published" if as_published else design]
     wanted = {label: row for label, row in rows.items() if label.startswith(measures)}
     return {label: f_test(*row, n=n, corrected=not as_published) for label, row in wanted.items()}
@@ -226,6 +232,14 @@ def linear_model(values, factors):
         name = " × ".join(re.findall(r"C\((\w+)", term))
         rows[name] = f_test(row["F"], row["df"], fitted.df_resid, fitted.mse_resid, n=len(data))
     return rows
+
+
+def ancova(values, groups, covariate):
+    """The test of the groups, with one covariate held constant."""
+    data = pd.DataFrame({"y": values, "group": groups, "x": covariate}).dropna()
+    fitted = sm.OLS.from_formula("y ~ C(group) + x", data).fit()
+    row = sm.stats.anova_lm(fitted, typ=2).loc["C(group)"]
+    return f_test(row["F"], row["df"], fitted.df_resid, fitted.mse_resid, n=len(data))
 
 
 def two_conditions(measure, table, value, groups, within="session"):

@@ -48,6 +48,8 @@ contrast <- function(d, within, time, degree) {
 
 mixed <- function(d, value, measure, within, type, time = NULL, omnibus = TRUE) {
   d$y <- d[[value]]
+  people <- tapply(d$participant, d$group, function(ids) length(unique(ids)))
+  d <- d[d$group %in% names(people)[people > 1], ]  # a lone patient is a single case
   if (max(d$session) > 1) within <- c("session", within)
   whole <- if (omnibus) effects_of(d, c(within, time), type) else effects_of(contrast(d, within, time, 0), within, type)
   rows <- labelled(whole, measure)

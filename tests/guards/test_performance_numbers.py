@@ -36,7 +36,7 @@ def test_the_expected_effect_sizes_are_those_of_rs_effectsize():
     cells = pd.DataFrame({"group": list("aaabbb"), "kind": list("xyzxyz")})
     people = cells.loc[cells.index.repeat([20, 5, 9, 7, 18, 11])].assign(participant=range(70)).reset_index()
     rows = {
-        "g": expected.t_test(first, second),
+        "g": expected.t_test(first, second, pooled=True),
         "d": expected.one_sample(first, 0.5),
         "eta": expected.f_test(9.5, 2.4, 31.2, mse=1, n=14),
         "v": expected.chi_squared(people, "kind"),
@@ -86,11 +86,27 @@ def test_every_test_of_performance(design, as_published):
     people = by_person(sessions, MEASURES)
     rows = expected.anova_from_r(design, as_published, ("score by block", "optimal by block"), len(groups))
     for measure in MEASURES:
-        rows |= expected.between_groups(measure, people[measure], groups, pooled=as_published)
+        rows |= expected.between_and_within(measure, sessions, groups, pooled=as_published)
     for group, scores in people["score"].groupby(groups):
         rows[f"score: {group} vs chance"] = expected.one_sample(scores, 0.5)
     rows["score with optimal"] = expected.correlation(people["score"], people["optimal"])
-    check_tests(analysed(cl.score, design, as_published=as_published).tests, rows)
+    tests = analysed(cl.score, design, as_published=as_published).tests
+    check_tests(tests[~tests["test"].str.contains("adjusted")], rows)
+
+
+@pytest.mark.parametrize("design", ["two groups", "three groups", "repeated sessions"])
+def test_groups_are_adjusted_for_the_covariate_that_could_explain_their_difference(design):
+    study = study_of(design)
+    people = by_person(performance(study), MEASURES).join(study.participants.set_index("participant"))
+    tests = analysed(cl.score, design, as_published=False).tests
+    assert set(tests["test"].str.extract("adjusted for (.*)")[0].dropna()) == {"memory"}
+    scale = np.sqrt(study.sessions["session"].nunique())  # the orthonormal mean of the sessions
+    rows = {
+        f"{name}: group, adjusted for memory": expected.ancova(scale * people[name], people["group"], people["memory"])
+        for name in MEASURES
+    }
+    check_tests(tests[tests["test"].isin(rows)], rows)
+    assert not analysed(cl.score, design, as_published=True).tests["test"].str.contains("adjusted").any()
 
 
 @pytest.mark.parametrize("design", ["two groups", "three groups"])
@@ -103,12 +119,15 @@ def test_each_measure_is_tested_against_its_own_equivalence_bound(design):
         rows |= expected.between_groups(measure, people[measure], groups_of(study), bound=bound)
     tests = cl.score(study, equivalence=bounds).tests
     tests = rows_starting(tests, "score:", "correct:", "optimal: control vs patient, eq")
-    check_tests(tests[~tests["test"].str.endswith("chance")], rows)
+    check_tests(tests[~tests["test"].str.contains("chance|adjusted")], rows)
 
 
 def test_a_bare_equivalence_bound_is_the_scores_alone():
     tests = cl.score(study_of("two groups"), equivalence=0.2).tests["test"]
-    assert list(tests[tests.str.endswith("equivalence")]) == ["score: control vs patient, equivalence"]
+    assert list(tests[tests.str.contains("equivalence")]) == [
+        "score: control vs patient, equivalence",
+        "score: group, equivalence, adjusted for memory",
+    ]
 
 
 def test_blocks_of_another_length():
@@ -123,6 +142,11 @@ def test_a_named_condition_takes_the_place_of_the_session():
     # The orthonormal mean of four blocks is twice their mean.
     sessions = 2 * blocks.groupby(["participant", "drug"])[["score"]].mean()
     rows = expected.two_conditions("score by block", sessions.reset_index(), "score", groups_of(study), "drug")
+    # The drug's effect is the mean, over the two orders, of each person's difference.
+    off, on = sessions["score"].unstack().T.to_numpy()
+    people = study.trials.groupby("participant")[["group", "drug"]].first()
+    differences = expected.linear_model(pd.Series((off - on) / np.sqrt(2), people.index), people)
+    rows |= {"score by block: drug": differences[""], "score by block: group × drug": differences["group"]}
     tests = analysed(cl.score, "repeated sessions", within="drug").tests
     check_tests(tests[tests["test"].isin(rows)], rows)
 
@@ -145,10 +169,10 @@ def test_groups_are_compared_on_the_trials_and_the_sessions_that_both_have():
     result = cl.score(uneven)
     tests = rows_starting(result.tests, "score: control vs patient")
     check_tests(tests, expected.between_groups("score", scores, groups_of(study)))
-    for text in (tests["note"].iloc[0], result.findings()[-1]):
+    for text in (tests["note"].iloc[0], " ".join(result.findings())):
         assert "without session 2" in text and "up to trial 120" in text
     controls = scores[groups_of(study) == "control"]
-    assert f"{controls.mean():.2f} (SD {controls.std():.2f}) for control" in result.findings()[-1]
+    assert f"control (M = {controls.mean():.3f}, SD = {controls.std():.3f})" in result.findings()[0]
 
 
 @pytest.mark.parametrize(("design", "as_published"), BOTH_CONVENTIONS)
@@ -166,7 +190,8 @@ def test_every_number_about_covariates(design, as_published):
         differences |= expected.between_groups(name, people[name], groups, pooled=as_published)
         overall[f"score with {name}"] = expected.correlation(people["score"], people[name])
     if groups.nunique() > 1:
-        differences["sex: group"] = expected.chi_squared(study.participants, "sex", as_published)
+        several = study.participants.groupby("group").filter(lambda group: len(group) > 1)
+        differences["sex: group"] = expected.chi_squared(several, "sex", as_published)
         for name in ("age", "memory"):
             label = f"score with {name}, within groups"
             partial[label] = expected.correlation(people["score"], people[name], groups=groups)
