@@ -39,7 +39,7 @@ def test_a_second_identical_session_is_not_a_second_person(study):
 
 def test_a_person_with_a_missing_cell_is_left_out_and_named(ragged):
     test = row(cl.score(ragged).tests, "score by block: session [learning]")
-    assert test["n"] == 8 and "sim02, sim03, sim04, sim08" in test["note"]
+    assert test["n"] == 8 and "answers: sim08. Left out for missing data: sim02, sim03, sim04." in test["note"]
 
 
 def test_within_finds_a_planted_effect_of_a_drug_that_session_hides():
