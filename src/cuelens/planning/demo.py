@@ -12,23 +12,33 @@ from cuelens.planning.agents import Model
 from cuelens.planning.simulation import simulate
 from cuelens.planning.traits import Spread
 
+DEMO_DESIGN = {"between": ["group", "load"]}  # what `analyze` needs to test the demo's design
+
 
 class _Subgroup(NamedTuple):
-    """People of one group who follow one model."""
+    """People of one group who follow one model. Half of them do a second task while they learn."""
 
     group: str
-    size: int
+    size: int  # under each load
     model: Model
-    parameters: dict[str, Spread]
+    single: dict[str, Spread]
+    dual: dict[str, Spread]
 
 
 _SUBGROUPS = (
-    _Subgroup("patient", 7, "delta", {"rate": (0.1, 0.06)}),
-    _Subgroup("patient", 2, {1: "random", 61: "strong_rain"}, {}),
-    _Subgroup("patient", 3, "random", {}),
-    _Subgroup("control", 11, "delta", {"rate": (0.35, 0.15)}),
-    _Subgroup("control", 5, {1: "singleton", 41: "strong_sun", 121: "perfect"}, {}),
+    _Subgroup("patient", 4, "delta", {"rate": (0.14, 0.06)}, {"rate": (0.05, 0.025)}),
+    _Subgroup("patient", 1, {1: "random", 61: "strong_rain"}, {}, {}),
+    _Subgroup("patient", 1, "random", {}, {}),
+    _Subgroup("control", 6, "delta", {"rate": (0.45, 0.15)}, {"rate": (0.15, 0.06)}),
+    _Subgroup("control", 2, {1: "singleton", 41: "strong_sun", 121: "perfect"}, {}, {}),
 )
+# Each cell's median reaction time in milliseconds: its mean and its SD over people.
+_RT = {
+    "patient, single": (1250, 180),
+    "patient, dual": (1600, 180),
+    "control, single": (950, 150),
+    "control, dual": (1300, 150),
+}
 _MISSED = 0.01
 
 # The covariates are invented to give the report something to show. Age has no bearing on anything.
@@ -42,22 +52,14 @@ _MEMORY_SD = 10
 
 
 def demo_study(seed: int = 0) -> Study:
-    """Simulated patients and controls, with ratings and covariates. Some learn gradually, some switch, some guess.
+    """Simulated patients and controls under a single or a dual `load`. Some learn gradually, some switch, some guess.
+
+    There are reaction times, ratings and covariates. Analyse it with `between=["group", "load"]`.
 
     Args:
         seed: The same seed gives the same study.
     """
-    studies = [
-        simulate(
-            subgroup.model,
-            subgroup.size,
-            groups={subgroup.group: subgroup.parameters},
-            missed=_MISSED,
-            ratings=True,
-            seed=seed * len(_SUBGROUPS) + index,
-        )
-        for index, subgroup in enumerate(_SUBGROUPS)
-    ]
+    studies = [_simulate(subgroup, seed * len(_SUBGROUPS) + index) for index, subgroup in enumerate(_SUBGROUPS)]
     new_ids = _number_within_groups(studies)
 
     def joined(table_name: str) -> pd.DataFrame:
@@ -69,6 +71,15 @@ def demo_study(seed: int = 0) -> Study:
     trials = joined("trials").drop(columns="true_strategy")
     people = _with_covariates(Study(task, trials, joined("participants")), np.random.default_rng(seed))
     return Study(task, trials, people, joined("ratings"), account=(SIMULATED,), truth=joined("truth"))
+
+
+def _simulate(subgroup: _Subgroup, seed: int) -> Study:
+    cells = {f"{subgroup.group}, single": subgroup.single, f"{subgroup.group}, dual": subgroup.dual}
+    groups = {cell: parameters | {"rt": _RT[cell]} for cell, parameters in cells.items()}
+    between = DEMO_DESIGN["between"]
+    return simulate(
+        subgroup.model, subgroup.size, groups=groups, between=between, missed=_MISSED, ratings=True, seed=seed
+    )
 
 
 def _number_within_groups(studies: list[Study]) -> list[dict[str, str]]:
