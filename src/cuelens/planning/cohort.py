@@ -117,8 +117,7 @@ class Cohort:
             rng: The source of randomness.
             missed: The probability that a trial has no response.
         """
-        cells = self.protocol.cells
-        group_of_person = np.array([cell.group for cell in cells])[sessions.cell[sessions.period == 0]]
+        group_of_person = self.protocol.group_of_person(sessions)
         covariates = {}
         for name, traits in self.covariates.items():
             means, sds = np.array(traits)[group_of_person].T
@@ -130,7 +129,7 @@ class Cohort:
         else:
             values = {name: self._draw_correlated(name, sessions, covariates, rng) for name in self.parameters}
 
-        mode = np.array([cell.mode or "" for cell in cells])[sessions.cell]
+        mode = np.array([cell.mode or "" for cell in self.protocol.cells])[sessions.cell]
         arrays = draw_sessions(self.protocol.task, sessions.period, lengths, mode, rng, missed)
         of_agent = np.column_stack([values[name] for name in self.agent.parameters])
         return Simulated(values, covariates, self.agent.act(arrays, of_agent, rng))

@@ -117,7 +117,7 @@ class PlannedStudy:
     def simulate(self, n_runs: int, rng: np.random.Generator) -> Runs:
         protocol = self.cohort.protocol
         one = protocol.sessions(self.sizes)
-        group = np.array([cell.group for cell in protocol.cells])[one.cell]
+        group = protocol.group_of_person(one)[one.person]
         run, session = np.indices((n_runs, len(group))).reshape(2, -1)
         order = np.argsort(group[session], kind="stable")
         rows = np.empty((len(group), n_runs), int)

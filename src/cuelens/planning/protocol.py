@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from cuelens.data.factors import Columns
 from cuelens.data.task import TEST, Task
@@ -137,18 +138,20 @@ class Protocol:
             cell=np.concatenate([of_group.ravel() for of_group in cells]),
         )
 
-    def group_table(self) -> pd.DataFrame:
-        """A row for each group: `group`, and its level of each between factor."""
-        table = _level_table(self.between, self.group_names, "between")
-        if "group" not in table:
-            table.insert(0, "group", self.group_names)
-        return table
+    def group_of_person(self, sessions: Sessions) -> np.ndarray:
+        """Each person's place in `groups`."""
+        return np.array([cell.group for cell in self.cells])[sessions.cell[sessions.period == 0]]
 
-    def condition_table(self) -> pd.DataFrame:
-        """A row for each cell: its level of each within factor, which is empty if it has no condition."""
-        if not self.within:
-            return pd.DataFrame(index=range(len(self.cells)))
-        return _level_table(self.within, [cell.condition for cell in self.cells], "within")
+    def group_columns(self, cells: np.ndarray) -> dict[str, ExtensionArray]:
+        """`group` and each between factor, for these places in `cells`."""
+        names = [self.groups[cell.group].name for cell in self.cells]
+        levels = {"group": names, **_levels(self.between, names, "between")}
+        return {column: pd.Series(of_cells).array.take(cells) for column, of_cells in levels.items()}
+
+    def condition_columns(self, cells: np.ndarray) -> dict[str, ExtensionArray]:
+        """Each within factor, for these places in `cells`. It is empty in a group without conditions."""
+        levels = _levels(self.within, [cell.condition for cell in self.cells], "within")
+        return {column: pd.Series(of_cells).array.take(cells) for column, of_cells in levels.items()}
 
 
 def allocate(shares: np.ndarray, n_people: int) -> np.ndarray:
@@ -227,7 +230,7 @@ def _with_sessions(group: Group, sessions: int | None, usual: int) -> Group:
     return group
 
 
-def _level_table(columns: Sequence[str], names: Sequence[str | None], option: str) -> pd.DataFrame:
+def _levels(columns: Sequence[str], names: Sequence[str | None], option: str) -> dict[str, Sequence[str | None]]:
     """Names such as "calm, high" as a column for each factor."""
     rows: list[Sequence[str | None]] = []
     for name in names:
@@ -240,4 +243,4 @@ def _level_table(columns: Sequence[str], names: Sequence[str | None], option: st
                 f"With {option} as {listing(columns)}, {name!r} must give a level of each, with commas between."
             )
         rows.append(levels)
-    return pd.DataFrame(rows, columns=list(columns))
+    return dict(zip(columns, zip(*rows)))

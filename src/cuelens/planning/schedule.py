@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from cuelens import limits
 from cuelens.data.arrays import MISSING
@@ -76,30 +77,15 @@ def schedule(
     sizes = group_sizes(participants, len(protocol.groups))
     check_count("participants", sum(sizes), 1, min(_MOST_PARTICIPANTS, limits.STUDY_TRIALS // int(lengths.sum())))
     seed = check_seed(seed)
-    labels = _cell_labels(protocol, with_groups=groups is not None)
-    observing = "observe" in {*(phase.mode for phase in task.phases), *(cell.mode for cell in protocol.cells)}
 
-    tables = []
+    lists = []
     for number, person in enumerate(_enrol(protocol, sizes)):
         rng = np.random.default_rng([seed, number if order == "individual" else 0])
         roles = latin_row(person.turn if counterbalance else 0, len(task.cards))
         for period, cell in enumerate(person.cells):
             phase, pattern, outcome = _deal_phases(task, period, lengths[period], outcomes == "exact", repeats, rng)
-            table = _trial_list(task, task.patterns[pattern][:, roles], outcome)
-            if protocol.n_periods > 1:
-                table.insert(0, "session", period + 1)
-            if sum(sizes) > 1:
-                table.insert(0, "participant", f"{number + 1:0{len(str(sum(sizes)))}}")
-            if task.has_phases:
-                table["phase"] = np.array([each.name for each in task.phases])[phase]
-            if observing:
-                table["mode"] = _phase_modes(task, protocol.cells[cell].mode)[phase]
-            for column, level in labels[cell].items():
-                table[column] = level
-            if counterbalance:
-                table["roles"] = " ".join(str(role + 1) for role in roles)
-            tables.append(table)
-    return pd.concat(tables, ignore_index=True).infer_objects()
+            lists.append(_TrialList(number, period, cell, roles, phase, task.patterns[pattern][:, roles], outcome))
+    return _tabulate(protocol, lists, with_groups=groups is not None, with_roles=counterbalance)
 
 
 def write_schedule(table: pd.DataFrame, out: Path) -> list[Path]:
@@ -154,6 +140,18 @@ class _Person(NamedTuple):
     turn: int  # how many people before them had the same group and order
 
 
+class _TrialList(NamedTuple):
+    """One session."""
+
+    person: int  # from 0
+    period: int
+    cell: int
+    roles: np.ndarray  # of each card
+    phase: np.ndarray  # of each trial
+    cards: np.ndarray  # trials × cards
+    outcome: np.ndarray  # 0, 1 or `MISSING`
+
+
 def _enrol(protocol: Protocol, sizes: list[int]) -> Iterator[_Person]:
     """People join each group in turn, until it is full."""
     orders = [allocate(group.shares, size) for group, size in zip(protocol.groups, sizes)]
@@ -163,21 +161,6 @@ def _enrol(protocol: Protocol, sizes: list[int]) -> Iterator[_Person]:
             if member < len(order):
                 yield _Person(group.orders[order[member]], enrolled[group.name, order[member]])
                 enrolled[group.name, order[member]] += 1
-
-
-def _cell_labels(protocol: Protocol, with_groups: bool) -> list[dict[str, str]]:
-    """Each cell's level of each factor, by its column."""
-    groups = protocol.group_table().to_dict("index")
-    conditions = protocol.condition_table().to_dict("index")
-    return [
-        (groups[cell.group] if with_groups else {}) | conditions.get(index, {})
-        for index, cell in enumerate(protocol.cells)
-    ]
-
-
-def _phase_modes(task: Task, mode: str | None) -> np.ndarray:
-    """The mode of each phase, for people who learn in this mode."""
-    return np.array([phase.mode if phase.mode == TEST else mode or phase.mode for phase in task.phases])
 
 
 def _deal_phases(
@@ -197,12 +180,42 @@ def _deal_phases(
     return phase_of_row, pattern, outcome
 
 
-def _trial_list(task: Task, cards: np.ndarray, outcome: np.ndarray) -> pd.DataFrame:
-    """One person's table, from trials × cards and each trial's outcome as 0, 1 or `MISSING`."""
-    table = pd.DataFrame(cards.astype(np.int64), columns=task.card_columns)
-    table.insert(0, "trial", np.arange(1, len(table) + 1))
-    table["outcome"] = pd.Series(task.outcomes).array.take(outcome, allow_fill=True)
-    return table
+def _tabulate(protocol: Protocol, lists: list[_TrialList], with_groups: bool, with_roles: bool) -> pd.DataFrame:
+    """The lists as one table, with only the columns that the design needs."""
+    task = protocol.task
+    session = np.arange(len(lists)).repeat([len(each.phase) for each in lists])
+    cell = np.array([each.cell for each in lists])[session]
+    phase = np.concatenate([each.phase for each in lists])
+    n_people = lists[-1].person + 1
+
+    def of_session(values: list[Any]) -> ExtensionArray:
+        return pd.Series(values).array.take(session)
+
+    columns: dict[str, Any] = {}
+    if n_people > 1:
+        columns["participant"] = of_session([f"{each.person + 1:0{len(str(n_people))}}" for each in lists])
+    if protocol.n_periods > 1:
+        columns["session"] = of_session([each.period + 1 for each in lists])
+    columns["trial"] = np.concatenate([np.arange(1, len(each.phase) + 1) for each in lists])
+    columns |= zip(task.card_columns, np.vstack([each.cards for each in lists]).T.astype(np.int64))
+    outcome = np.concatenate([each.outcome for each in lists])
+    columns["outcome"] = pd.Series(task.outcomes).array.take(outcome, allow_fill=True)
+    if task.has_phases:
+        columns["phase"] = np.array([each.name for each in task.phases])[phase]
+    modes = np.array([_phase_modes(task, each.mode) for each in protocol.cells])  # cells × phases
+    if (modes == "observe").any():
+        columns["mode"] = modes[cell, phase]
+    if with_groups:
+        columns |= protocol.group_columns(cell)
+    columns |= protocol.condition_columns(cell)
+    if with_roles:
+        columns["roles"] = of_session([" ".join(str(role + 1) for role in each.roles) for each in lists])
+    return pd.DataFrame(columns)
+
+
+def _phase_modes(task: Task, mode: str | None) -> list[str]:
+    """The mode of each phase, for people who learn in this mode."""
+    return [phase.mode if phase.mode == TEST else mode or phase.mode for phase in task.phases]
 
 
 def _apportion(task: Task, trials: int, rng: np.random.Generator) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ from scipy.special import expit
 from cuelens import limits
 from cuelens.analyses.weight_paths import weight_paths
 from cuelens.data.factors import Columns
-from cuelens.data.phases import with_phases
 from cuelens.data.study import SIMULATED, Study
 from cuelens.data.task import Task
 from cuelens.data.tidy import KEYS, trial_columns
@@ -100,42 +100,50 @@ def simulate(
 def as_study(cohort: Cohort, sessions: Sessions, simulated: Simulated) -> Study:
     """Put what `Cohort.simulate` drew for these sessions into tables."""
     protocol = cohort.protocol
-    people = _participant_table(protocol, sessions).assign(**simulated.covariates)
-    session_table = people[["participant", "group"]].iloc[sessions.person].reset_index(drop=True)
-    session_table.insert(1, "session", sessions.period + 1)
-    session_table = session_table.join(protocol.condition_table().iloc[sessions.cell].reset_index(drop=True))
-    behaviour = simulated.behaviour
-    phased = with_phases(protocol.task, _trial_table(cohort.agent, session_table, behaviour), behaviour.arrays)
-    truth = _truth_table(cohort.agent, session_table, simulated)
-    return Study(protocol.task, phased.trials, people, account=(SIMULATED,), truth=truth, _arrays=phased.arrays)
+    people = _people_columns(protocol, sessions)
+    session_columns = {
+        "participant": people["participant"].take(sessions.person),
+        "session": sessions.period + 1,
+        "group": people["group"].take(sessions.person),
+        **protocol.condition_columns(sessions.cell),
+    }
+    return Study(
+        protocol.task,
+        _trial_table(cohort.agent, session_columns, simulated.behaviour),
+        pd.DataFrame(people | simulated.covariates),
+        account=(SIMULATED,),
+        truth=_truth_table(cohort.agent, session_columns, simulated),
+        _arrays=simulated.behaviour.arrays,
+    )
 
 
-def _participant_table(protocol: Protocol, sessions: Sessions) -> pd.DataFrame:
+def _people_columns(protocol: Protocol, sessions: Sessions) -> dict[str, Any]:
     """participant, group and the between factors. The ids are padded with zeros, so that they sort in order."""
-    group = np.array([cell.group for cell in protocol.cells])[sessions.cell[sessions.period == 0]]
-    digits = len(str(len(group)))
-    people = protocol.group_table().iloc[group].reset_index(drop=True)
-    people.insert(0, "participant", [f"sim{number:0{digits}}" for number in range(1, len(group) + 1)])
-    return people
+    first_cells = sessions.cell[sessions.period == 0]
+    digits = len(str(len(first_cells)))
+    ids = pd.Series([f"sim{number:0{digits}}" for number in range(1, len(first_cells) + 1)])
+    return {"participant": ids.array, **protocol.group_columns(first_cells)}
 
 
-def _trial_table(agent: Agent, sessions: pd.DataFrame, behaviour: Behaviour) -> pd.DataFrame:
+def _trial_table(agent: Agent, session_columns: dict[str, Any], behaviour: Behaviour) -> pd.DataFrame:
     """The tidy trials, with the true strategy of each where there is one."""
-    repeated = {name: column.array.repeat(behaviour.arrays.lengths) for name, column in sessions.items()}
-    columns = {key: repeated[key] for key in KEYS} | trial_columns(agent.task, behaviour.arrays) | repeated
-    if behaviour.strategy is not None:
-        columns["true_strategy"] = pd.Series(agent.strategies.names).array.take(behaviour.strategy)
+    arrays, strategy = behaviour
+    repeated = {name: column.repeat(arrays.lengths) for name, column in session_columns.items()}
+    columns = {key: repeated[key] for key in KEYS} | trial_columns(agent.task, arrays) | repeated
+    if strategy is not None:
+        columns["true_strategy"] = pd.Series(agent.strategies.names).array.take(strategy)
+    columns["phase"] = pd.Series([phase.name for phase in agent.task.phases]).array.take(arrays.phase)
     return pd.DataFrame(columns, copy=False)
 
 
-def _truth_table(agent: Agent, sessions: pd.DataFrame, simulated: Simulated) -> pd.DataFrame:
+def _truth_table(agent: Agent, session_columns: dict[str, Any], simulated: Simulated) -> pd.DataFrame:
     """Each session's model and parameters and, for a follower of strategies, how often they switched within it."""
-    truth = sessions.assign(model=agent.name, **simulated.values)
+    columns = {**session_columns, "model": agent.name, **simulated.values}
     arrays, strategy = simulated.behaviour
     if strategy is not None:
         changed = np.diff(strategy, prepend=0) != 0
-        truth["switches"] = arrays.sum_by_session(changed & (arrays.trial > 1))
-    return truth
+        columns["switches"] = arrays.sum_by_session(changed & (arrays.trial > 1))
+    return pd.DataFrame(columns)
 
 
 def _with_reaction_times(study: Study, rng: np.random.Generator) -> pd.DataFrame:
