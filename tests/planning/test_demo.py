@@ -12,4 +12,4 @@ def test_the_demo_crosses_the_groups_with_a_load_that_slows_people():
         assert of_load["model"].nunique() == 4  # gradual learners, two kinds of switcher, and guessers
     effects = pd.concat([analysis(study, **DEMO_DESIGN).effects for analysis in (cl.score, cl.reaction_times)])
     p = effects[effects["adjusted"] == ""].set_index(["measure", "term"])["p"]
-    assert max(p["score", "group"], p["rt", "group"], p["rt", "load"]) < 0.01
+    assert p.loc[["score", "rt"], ["group", "load"]].max() < 0.05

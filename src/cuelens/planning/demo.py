@@ -16,21 +16,26 @@ DEMO_DESIGN = {"between": ["group", "load"]}  # what `analyze` needs to test the
 
 
 class _Subgroup(NamedTuple):
-    """People of one group who follow one model. Half of them do a second task while they learn."""
+    """People of one group, under one load, who follow one model."""
 
-    group: str
-    size: int  # under each load
+    cell: str
+    size: int
     model: Model
-    single: dict[str, Spread]
-    dual: dict[str, Spread]
+    parameters: dict[str, Spread]
 
 
+_STEADY: dict[str, Spread] = {"consistency": 0.97}  # so that a switch stands out from the slips
 _SUBGROUPS = (
-    _Subgroup("patient", 4, "delta", {"rate": (0.14, 0.06)}, {"rate": (0.05, 0.025)}),
-    _Subgroup("patient", 1, {1: "random", 61: "strong_rain"}, {}, {}),
-    _Subgroup("patient", 1, "random", {}, {}),
-    _Subgroup("control", 6, "delta", {"rate": (0.45, 0.15)}, {"rate": (0.15, 0.06)}),
-    _Subgroup("control", 2, {1: "singleton", 41: "strong_sun", 121: "perfect"}, {}, {}),
+    _Subgroup("patient, single", 4, "delta", {"rate": (0.14, 0.05)}),
+    _Subgroup("patient, single", 1, {1: "random", 61: "strong_rain"}, _STEADY),
+    _Subgroup("patient, single", 1, "random", {}),
+    _Subgroup("patient, dual", 4, "delta", {"rate": (0.04, 0.015)}),
+    _Subgroup("patient, dual", 1, {1: "random", 121: "strong_rain"}, _STEADY),
+    _Subgroup("patient, dual", 1, "random", {}),
+    _Subgroup("control, single", 6, "delta", {"rate": (0.45, 0.15)}),
+    _Subgroup("control, single", 2, {1: "singleton", 41: "strong_sun", 121: "perfect"}, _STEADY),
+    _Subgroup("control, dual", 6, "delta", {"rate": (0.1, 0.04)}),
+    _Subgroup("control, dual", 2, {1: "singleton", 101: "strong_sun"}, _STEADY),
 )
 # Each cell's median reaction time in milliseconds: its mean and its SD over people.
 _RT = {
@@ -74,11 +79,15 @@ def demo_study(seed: int = 0) -> Study:
 
 
 def _simulate(subgroup: _Subgroup, seed: int) -> Study:
-    cells = {f"{subgroup.group}, single": subgroup.single, f"{subgroup.group}, dual": subgroup.dual}
-    groups = {cell: parameters | {"rt": _RT[cell]} for cell, parameters in cells.items()}
-    between = DEMO_DESIGN["between"]
     return simulate(
-        subgroup.model, subgroup.size, groups=groups, between=between, missed=_MISSED, ratings=True, seed=seed
+        subgroup.model,
+        subgroup.size,
+        groups={subgroup.cell: subgroup.parameters},
+        between=DEMO_DESIGN["between"],
+        rt=_RT[subgroup.cell],
+        missed=_MISSED,
+        ratings=True,
+        seed=seed,
     )
 
 
