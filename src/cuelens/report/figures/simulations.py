@@ -30,7 +30,7 @@ def power_curves(table: pd.DataFrame, target: float) -> Figure:
         panel.set_title("\n".join(canvas.label(line) for line in title.splitlines()))
         panel.set(xlabel="People in all groups together", ylim=(0, 1.02), yticks=np.linspace(0, 1, 6))
     axes[0].set_ylabel("Power")
-    canvas.legend(figure, lines)
+    canvas.legend(figure, lines, columns=3)  # the names of measures with their phases are long
     return figure
 
 
