@@ -47,6 +47,6 @@ Groups = Annotated[
     list[str] | None,
     Option("--group", metavar="GROUP:NAME=MEAN[,SD]", help="As in patients:rate=0.1,0.05. Repeat it."),
 ]
-Trials = Annotated[int | None, Option(help="Trials in a session; by default, one pass through the deck.")]
+Trials = Annotated[int | None, Option(help="Trials in a session; by default, its phases or one pass through the deck.")]
 Jobs = Annotated[int | None, Option(help="Cores to use; by default, all.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
