@@ -1,4 +1,4 @@
-"""Effects that do not exist are found in about 5% of studies. benchmarks/calibration.py does this with whole learners."""
+"""Effects that do not exist are found in about 5% of studies. The benchmarks do this with whole learners."""
 
 import numpy as np
 import pytest

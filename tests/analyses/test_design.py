@@ -90,4 +90,4 @@ def test_paired_associates_give_nothing_where_there_was_no_signal():
     )
     assert cl.trace_weights(study).correlations["r"].isna().all()
     assert cl.rolling_regression(study).last_window["ideal"].isna().all()
-    assert list(cl.classify(study).counts["first_switch"]) == [206] * 3
+    assert cl.classify(study).counts["first_switch"].isna().all()

@@ -45,10 +45,11 @@ def row_of(result, label):
 
 def test_performance_counts_only_the_trials_that_can_be_scored():
     result = cl.score(uneven())
-    blocks = performance(uneven(), ["block"])
-    check_table(result.blocks, blocks.drop(columns="group"), [*KEYS, "block"])
-    curve = expected.means_over_people(blocks, ["group", "block"], "correct")
-    check_table(result.curve.query("measure == 'correct'"), curve, ["group", "block"])
+    blocks = performance(uneven(), ["phase", "block"])
+    blocks.loc[blocks["phase"] == "test", "block"] = 1  # the ten trials without feedback
+    check_table(result.blocks, blocks.drop(columns="group"), [*KEYS, "phase", "block"])
+    curve = expected.means_over_people(blocks, ["group", "phase", "block"], "correct")
+    check_table(result.curve.query("measure == 'correct'"), curve, ["group", "phase", "block"])
 
 
 def test_someone_who_never_answered_is_named_and_not_counted():
@@ -85,14 +86,14 @@ def test_groups_are_compared_up_to_the_trial_that_three_quarters_of_each_reached
     scores = by_person(scored_trials(cl.read(trials)).query("trial <= 90"), "score")
     result = cl.score(cl.read(trials))
     check_tests(row_of(result, "score: control vs patient"), expected.between_groups("score", scores, groups))
-    assert "compared up to trial 90" in result.findings()[-1]
+    assert "compared up to trial 90" in " ".join(result.findings())
 
 
 def test_a_groups_stated_mean_leaves_out_the_session_that_its_test_does():
     study = cl.read(study_of("repeated sessions").trials.query("session == 1 or group == 'control'"))
     result = cl.fit(study)
     rates = result.estimates.query("session == 1").groupby(groups_of(study).to_numpy())["rate"]
-    assert f"{rates.mean()['control']:.2f} (SD {rates.std()['control']:.2f}) for control" in result.findings()[0]
+    assert f"control (M = {rates.mean()['control']:.3f}, SD = {rates.std()['control']:.3f})" in result.findings()[0]
 
 
 def test_a_case_is_scored_up_to_its_shortest_session_or_the_controls_usual_one():
@@ -131,7 +132,9 @@ def test_mean_weights_are_over_the_people_who_reached_each_trial():
     assert all(f"{r[card]:.2f} for {name}" in result.findings()[0] for card, name in enumerate(uneven().task.cards, 1))
 
 
-@pytest.mark.parametrize(("shortest", "people", "note"), [(190, 14, "Trials 1 to 190 only."), (60, 13, "data: p03.")])
+@pytest.mark.parametrize(
+    ("shortest", "people", "note"), [(190, 14, "Trials 1 to 190 only."), (60, 13, "answers: p03.")]
+)
 def test_the_weights_anova_gives_up_a_few_trials_rather_than_a_person(shortest, people, note):
     trials = study_of("two groups").trials.query("participant != 'p03' or trial <= @shortest")
     row = row_of(cl.trace_weights(cl.read(trials), as_published=True), "weights: card").iloc[0]
@@ -193,7 +196,7 @@ def test_switches_are_expected_only_while_someone_answers():
 def test_the_stated_mean_of_expected_switches_leaves_out_an_unanswered_session():
     result = cl.find_switches(uneven().select(["p10"]), switch_rate=0.2)  # far more than the answers show
     unanswered, answered = result.sessions["expected_switches"]
-    assert abs(unanswered - answered) > 1
+    assert pd.isna(unanswered)
     assert f"expects {answered:.1f} switches" in result.findings()[0]
 
 
@@ -222,4 +225,4 @@ def test_the_observed_curve_of_a_predictive_check_is_over_the_people_who_reached
 def test_sessions_within_five_percent_of_each_others_length_are_compared_whole(length, cut):
     trials = study_of("two groups").trials.query("group == 'control' or trial <= @length")
     result = cl.score(cl.read(trials.assign(response=trials["response"].fillna("sun"))))
-    assert ("up to trial" in result.findings()[-1]) == cut
+    assert ("up to trial" in " ".join(result.findings())) == cut

@@ -41,30 +41,40 @@ def with_responses(study, responses):
     return replace(study, trials=study.trials.assign(response=responses))
 
 
+def number(value):
+    digits = 3 if abs(value) < 1 else 2
+    return f"{value:z.{digits}f}".replace("-", "−")
+
+
 def check_groups(result, what, measure, design):
-    """The sentence gives each group's mean and SD, and calls a difference reliable only if its corrected p is small."""
-    text = said(result)
+    """Each pair's sentence has its means and its direction, and calls it reliable only if its corrected p is small."""
+    lines = [line for line in result.findings() if "held constant" not in line]
     sessions = result.estimates if measure == "rate" else result.sessions
-    summaries = []
-    for group, values in by_person(sessions, measure).groupby(groups_of(study_of(design))):
-        spread = f" (SD {values.std():.2f})" if len(values) > 1 else ""
-        summaries.append(f"{values.mean():.2f}{spread} for {group}")
-    assert f"{what} was {', '.join(summaries)}." in text
+    people = by_person(sessions, measure).groupby(groups_of(study_of(design)))
+    summaries = {}
+    for group, values in people:
+        mean = number(values.mean())
+        summaries[group] = (
+            f"{group} (M = {mean}, SD = {number(values.std())})" if len(values) > 1 else f"{group} ({mean})"
+        )
 
     pairs = result.tests[result.tests["test"].str.fullmatch(rf"{measure}: \w+ vs (?!chance)\w+")]
-    assert len(pairs) == text.count("is reliable") + text.count(" differ, ") > 0
+    assert len(pairs) == people.ngroups * (people.ngroups - 1) / 2
     for row in pairs.to_dict("records"):
-        who = row["test"].partition(": ")[2].replace(" vs ", " and ")
+        first, second = row["test"].partition(": ")[2].split(" vs ")
         if np.fmax(row["p"], row.get("p_holm", np.nan)) < 0.05:
-            assert f"The difference between {who} is reliable, {row['apa']}." in text
+            direction = "higher" if people.mean()[first] > people.mean()[second] else "lower"
+            claim = f"{what} was reliably {direction} for {summaries[first]} than for {summaries[second]}: "
         else:
-            assert f"The data leave open whether {who} differ, {row['apa']}." in text
+            claim = f"{what} differs between {summaries[first]} and {summaries[second]}: "
+        (line,) = (line for line in lines if claim in line)
+        assert line.endswith(f"; {row['apa']}.") and line.startswith("The data leave open") == ("differs" in claim)
 
 
 @pytest.mark.parametrize("design", COMPARED)
 def test_comparisons_of_groups(design):
-    check_groups(analysed(cl.score, design, as_published=False), "the score", "score", design)
-    check_groups(analysed(cl.fit, design), "the fitted rate", "rate", design)
+    check_groups(analysed(cl.score, design, as_published=False), "score", "score", design)
+    check_groups(analysed(cl.fit, design), "fitted rate", "rate", design)
     check_groups(analysed(cl.task_knowledge, design, as_published=False), "(Fisher z)", "knowledge", design)
     check_groups(analysed(cl.compare_strategies, design), "changes between windows", "switches", design)
 
@@ -73,7 +83,8 @@ def test_a_difference_that_does_not_survive_holms_correction_is_left_open():
     result = analysed(cl.fit, "three groups")
     row = result.tests.set_index("test").loc["rate: amnesic vs control"]
     assert row["p"] < 0.05 < row["p_holm"]
-    assert "The data leave open whether amnesic and control differ" in said(result)
+    (line,) = (line for line in result.findings() if row["apa"] in line)
+    assert line.startswith("The data leave open whether the fitted rate differs between amnesic")
 
 
 @pytest.mark.parametrize(("bound", "verdict"), [(0.2, "are equivalent"), (0.1, "could not be shown to be equivalent")])
@@ -88,14 +99,14 @@ def test_scores_rise_fall_or_are_left_open(design):
     study = study_of(design)
     trial = study.trials["trial"]
     orders = {
-        "Scores rose over the blocks (the linear trend)": trial,
-        "Scores fell over the blocks (the linear trend)": 201 - trial,
-        "The data leave open whether scores changed steadily over the blocks": trial * 50 % 201,
+        "The score rose over the blocks": trial,
+        "The score fell over the blocks": 201 - trial,
+        "The data leave open whether the score changed steadily over the blocks": trial * 50 % 201,
     }
     for claim, order in orders.items():
         result = cl.score(cl.read(study.trials.assign(trial=order)))
         trend = result.tests.set_index("test").loc["score by block: block (linear)"]
-        assert f"{claim}, {trend['apa']}." in said(result)
+        assert any(line.startswith(claim) and line.endswith(f"; {trend['apa']}.") for line in result.findings())
         first, second, third, fourth = result.curve.query("measure == 'score'").groupby("block")["mean"].mean()
         assert trend["direction"] == np.sign(3 * (fourth - first) + third - second)
 

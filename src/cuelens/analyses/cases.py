@@ -15,8 +15,9 @@ from cuelens.analyses.effect import Effect, Kind, Mean, tabulate, with_holm
 from cuelens.analyses.measures import MEASURES, measure_units
 from cuelens.analyses.phase_measures import name_phases
 from cuelens.data.arrays import MISSING
-from cuelens.data.design import SIMILAR_LENGTHS, Design
+from cuelens.data.design import Design
 from cuelens.data.factors import LACKING, Columns
+from cuelens.data.matching import SIMILAR_LENGTHS
 from cuelens.data.study import Study
 from cuelens.errors import NotEnoughData, check_choice, listing
 from cuelens.stats.t_tests import case_with_covariates

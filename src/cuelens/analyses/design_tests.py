@@ -11,8 +11,9 @@ import pandas as pd
 
 from cuelens import limits
 from cuelens.analyses import group_pairs
+from cuelens.analyses.anova_layout import single_cases
 from cuelens.analyses.confounders import find_confounders
-from cuelens.analyses.design_anova import design_anova, single_cases
+from cuelens.analyses.design_anova import design_anova
 from cuelens.analyses.effect import Effect, Kind, Mean, with_holm
 from cuelens.analyses.group_pairs import Sample
 from cuelens.analyses.omissions import left_out, restriction_notes, ungrouped

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from cuelens.analyses.anova_layout import single_cases
 from cuelens.analyses.categories import usable_rows
 from cuelens.analyses.compared import Compared, Measured
 from cuelens.analyses.counted_trials import notes_on_people
-from cuelens.analyses.design_anova import single_cases
 from cuelens.analyses.design_tests import DesignTests, group_means
 from cuelens.analyses.effect import Effect, Kind, tabulate, with_holm
 from cuelens.analyses.omissions import naming

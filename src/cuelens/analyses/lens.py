@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from cuelens.analyses.anova_layout import single_cases
 from cuelens.analyses.compared import Compared, Measured
 from cuelens.analyses.counted_trials import Spans, comparable_scores, counted_rows, notes_on_responses
-from cuelens.analyses.design_anova import single_cases
 from cuelens.analyses.design_tests import DesignTests
 from cuelens.analyses.effect import Effect, tabulate
 from cuelens.analyses.omissions import left_out, naming, restrictions

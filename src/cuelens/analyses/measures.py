@@ -1,4 +1,4 @@
-"""The measures of performance, over any grouping of the trials."""
+"""The measures of performance, in each session or block."""
 
 import numpy as np
 
@@ -25,21 +25,23 @@ def measure_units(arrays: TrialArrays, unit: np.ndarray, as_published: bool = Fa
 
     Args:
         arrays: The trials.
-        unit: Each trial's unit, from 0.
+        unit: Each trial's unit, from 0. A unit's trials are consecutive.
         as_published: Count a response as not optimal, and do not leave it out, where neither outcome is likelier.
     """
     answered = arrays.answered
     best_side = likelier_outcome(arrays.probability)
     can_be_optimal = answered if as_published else answered & (best_side != 0)
+    starts = np.flatnonzero(np.diff(unit, prepend=-1))
 
-    def mean(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
-        return ratio(np.bincount(unit, values * counted), np.bincount(unit, counted))
+    def count(trials: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(trials, starts, dtype=np.int64)
 
+    has_feedback = answered & (arrays.outcome != MISSING)
     return {
-        "score": mean(trial_scores(arrays), answered),
-        "optimal": mean(2 * arrays.response - 1 == best_side, can_be_optimal),
-        "correct": mean(arrays.response == arrays.outcome, answered & (arrays.outcome != MISSING)),
-        "missed": np.bincount(unit, arrays.missed).astype(np.int64),
+        "score": ratio(np.add.reduceat(trial_scores(arrays) * answered, starts), count(answered)),
+        "optimal": ratio(count(can_be_optimal & (2 * arrays.response - 1 == best_side)), count(can_be_optimal)),
+        "correct": ratio(count(has_feedback & (arrays.response == arrays.outcome)), count(has_feedback)),
+        "missed": count(arrays.missed),
     }
 
 

@@ -8,7 +8,8 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from cuelens.analyses.design_anova import CONFOUNDED, MOST_PERIODS, term_means
+from cuelens.analyses.anova_layout import MOST_PERIODS
+from cuelens.analyses.design_anova import CONFOUNDED, term_means
 from cuelens.analyses.effect import TIME, Effect, Kind, Mean, with_holm
 from cuelens.analyses.mixed_terms import ModelTerms, Predictors, Question
 from cuelens.data.design import Design

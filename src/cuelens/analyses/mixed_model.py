@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from cuelens import limits
+from cuelens.analyses.anova_layout import between_factors, single_cases
 from cuelens.analyses.compared import Compared, Measured
-from cuelens.analyses.design_anova import between_factors, single_cases
 from cuelens.analyses.design_tests import DesignTests
 from cuelens.analyses.effect import TIME, Effect, tabulate
 from cuelens.analyses.group_pairs import condition_pairs

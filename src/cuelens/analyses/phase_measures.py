@@ -43,8 +43,7 @@ class PhaseMeasures:
         study = self.design.study
         session = np.arange(study.arrays.n_sessions)
         groups = self.design.group_of_person[study.person_of_session]
-        measures = self.measure(study, study.arrays.session_of_row)
-        return self._table(session, group=groups, **measures)
+        return self._table(session, group=groups, **self._session_measures)
 
     @cached_property
     def blocks(self) -> pd.DataFrame:
@@ -86,16 +85,22 @@ class PhaseMeasures:
         return number_blocks(self.design.study.arrays, self.block)
 
     @cached_property
+    def _session_measures(self) -> Mapping[str, np.ndarray]:
+        return self.measure(self.design.study, self.design.study.arrays.session_of_row)
+
+    @cached_property
     def _matched_measures(self) -> Mapping[str, np.ndarray]:
         study = self.design.matched.study
+        if study is self.design.study:
+            return self._session_measures
         return self.measure(study, study.arrays.session_of_row)
 
     def _table(self, session: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
         """With the phase of each row and, where the user named within factors, its levels of those."""
         design = self.design
-        table = design.study.table(session, **columns).assign(phase=design.phase)
-        if design.timeline.changing:
-            table["session"] = design.timeline.label[session]
+        table = design.study.table(session, **columns, phase=design.phase)
+        if design.split is not None:
+            table["session"] = design.split.label[session]
         for factor in design.within if design.within_named else ():
             if factor.name != "session":
                 table[factor.column_among(table.columns.drop("phase"))] = factor.labels[session]

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from cuelens.analyses.anova_layout import single_cases
 from cuelens.analyses.cases import at_level, between_levels
 from cuelens.analyses.categories import category_shares, compare_shares, usable_rows
 from cuelens.analyses.compared import Compared, Measured
 from cuelens.analyses.counted_trials import notes_on_deck, notes_on_people, on_deck
-from cuelens.analyses.design_anova import single_cases
 from cuelens.analyses.design_tests import Bounds, DesignTests, check_equivalence, group_means
 from cuelens.analyses.effect import Effect, Kind, select, tabulate, with_holm
 from cuelens.analyses.strategies import Classification, classify

@@ -8,12 +8,10 @@ import pandas as pd
 
 from cuelens.data import factors
 from cuelens.data.factors import LACKING, Columns, Factor
-from cuelens.data.matching import MOST_OF_A_GROUP, SIMILAR_LENGTHS, match_phases, match_trials
+from cuelens.data.matching import MOST_OF_A_GROUP, match_phases, match_trials
 from cuelens.data.study import Study, check_study
 from cuelens.data.timeline import Timeline, split_by
 from cuelens.errors import NotEnoughData, listing
-
-__all__ = ["ALL_PHASES", "SIMILAR_LENGTHS", "Design"]
 
 ALL_PHASES = "all"  # the phase of a measure that spans several
 _ENOUGH_ANSWERS = 1 / 3  # of the usual number: well below it, a score says more about stopping than about learning
@@ -116,9 +114,9 @@ class Design:
             part = study.select(phase=phase) if len(study.phases) > 1 else study
             if not part.arrays.answered.any():
                 continue
-            asked = np.bincount(part.person_of_session, part.arrays.sum_by_session(part.arrays.asked)) > 0
-            if not asked.all():
-                part = part.select(part.participants["participant"][asked])
+            if not part.arrays.asked.all():
+                asked = np.bincount(part.person_of_session, part.arrays.sum_by_session(part.arrays.asked)) > 0
+                part = part if asked.all() else part.select(part.participants["participant"][asked])
             designs[phase] = cls.of(part, between, within, adjust, split_sessions=True)
         return designs
 
@@ -165,6 +163,8 @@ class Design:
     @cached_property
     def phase(self) -> str:
         """The one phase that has responses, or `ALL_PHASES`."""
+        if len(self.study.phases) == 1:
+            return next(iter(self.study.phases))
         arrays = self.study.arrays
         answered = np.bincount(arrays.phase, arrays.answered) > 0
         names = [name for name, code in self.study.phases.items() if answered[code]]

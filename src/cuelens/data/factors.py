@@ -145,6 +145,8 @@ def between_factor(study: Study, name: str) -> Factor:
     if varies_in(study, name) != "people":
         raise InputError(f"{name!r} varies within a person, so give it as within, and not as between.")
     factor = Factor.of(name, person_values(study, name))
+    if (factor.codes != LACKING).all():
+        return factor
     group_lacks = pd.Series(factor.codes == LACKING).groupby(study.participants["group"]).transform("all").to_numpy()
     if not group_lacks.any():
         return factor

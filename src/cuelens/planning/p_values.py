@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from cuelens.analyses.design_anova import lay_out
+from cuelens.analyses.anova_layout import lay_out
 from cuelens.analyses.group_pairs import condition_pairs
 from cuelens.data.design import Design
 from cuelens.errors import NotEnoughData
