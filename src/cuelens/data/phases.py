@@ -151,14 +151,21 @@ def _observed_trials(arrays: TrialArrays, is_test: np.ndarray, person: np.ndarra
 
 
 def _only_watched(arrays: TrialArrays, person: np.ndarray) -> np.ndarray:
-    """Whether each trial is in a phase that showed outcomes and got no response, from someone who answers later."""
+    """Whether each trial is in a phase that showed outcomes and got no response, from someone who answers later.
+
+    A whole session without a response was only watched if many people have one. Otherwise it was missed.
+    """
     session = arrays.session_of_row
     part = session * (int(arrays.phase.max()) + 1) + arrays.phase  # one phase of one session
     silent = np.bincount(part, arrays.answered) == 0
     taught = np.bincount(part, arrays.outcome != MISSING) >= _SHORTEST
     last_answer = np.full(person.max() + 1, -1)
     np.maximum.at(last_answer, person[session[arrays.answered]], np.flatnonzero(arrays.answered))
-    return (silent & taught)[part] & (np.arange(len(part)) < last_answer[person[session]])
+    watched = (silent & taught)[part] & (np.arange(len(part)) < last_answer[person[session]])
+    whole_session = watched & (arrays.response_counts == 0)[session]
+    n_people = len(last_answer)
+    by_design = len(np.unique(person[session[whole_session]])) >= max(min(2, n_people), _OBSERVERS * n_people)
+    return watched if by_design else watched & ~whole_session
 
 
 def _mode(task: Task, name: str) -> str:
