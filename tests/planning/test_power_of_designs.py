@@ -39,7 +39,7 @@ DESIGNS = {
     "observing within people": {"task": TESTED, "conditions": {"fb": FAST, "pa": {"mode": "observe", **SLOW}}},
     "reversal": {"task": REVERSED, "groups": GROUPS},
     "undefined for some": {"task": ONE_LAST_TRIAL, "groups": GROUPS},
-    "two days": {"task": TWO_DAYS, "groups": GROUPS},
+    "two days": {"task": TWO_DAYS, **AGEING},
     "covariate": {**AGEING, "trials": 30},
 }
 

@@ -114,30 +114,38 @@ def condition_pairs(design: Design, values: np.ndarray) -> Iterator[ConditionPai
                 yield ConditionPair(name, sessions, reference_name, outsiders, weights / weights.sum(), note)
 
 
+def pair_values(design: Design, pair: ConditionPair, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """People × …: each person's value in the pair's condition, and as its reference, from sessions × … values."""
+    by_period = _by_period(design, values)
+    used = pair.period_weights > 0
+    reference = np.moveaxis(by_period[:, used], 1, -1) @ pair.period_weights[used]
+    complete = pair.outsiders & np.isfinite(reference).reshape(design.n_people, -1).all(axis=1)
+    # The mix of periods is fixed, so the spread that practice adds is no sampling error. The mean stays as it is.
+    practice = np.zeros(by_period.shape[1:])
+    if complete.any():
+        practice[used] = by_period[complete][:, used].mean(axis=0) - reference[complete].mean(axis=0)
+    in_condition = values - practice[design.period]
+    in_condition[~pair.sessions] = np.nan
+    return design.by_person(in_condition), reference
+
+
 def condition_samples(design: Design, values: np.ndarray) -> list[tuple[Sample, Sample, str]]:
     """The two samples of each of `condition_pairs`, and its note, from a value for each session."""
-    by_period = _by_period(design, values)
+    has_a_value = np.isfinite(design.by_person(values))
     samples = []
     for pair in condition_pairs(design, values):
-        used = pair.period_weights > 0
-        reference_values = by_period[:, used] @ pair.period_weights[used]
-        outsiders = Sample.of(pair.reference_name, design, reference_values, pair.outsiders)
-        complete = pair.outsiders & np.isfinite(reference_values)
-        # The mix of periods is fixed, so the spread that practice adds is no sampling error. The mean stays as it is.
-        practice = np.zeros(len(used))
-        if complete.any():
-            practice[used] = by_period[complete][:, used].mean(axis=0) - reference_values[complete].mean()
-        condition_values = design.by_person(np.where(pair.sessions, values - practice[design.period], np.nan))
-        condition = Sample.of(pair.name, design, condition_values, ~design.lacks_conditions)
-        incomplete = pair.outsiders & ~complete & np.isfinite(by_period).any(axis=1)
+        in_condition, reference = pair_values(design, pair, values)
+        condition = Sample.of(pair.name, design, in_condition, ~design.lacks_conditions)
+        outsiders = Sample.of(pair.reference_name, design, reference, pair.outsiders)
+        incomplete = pair.outsiders & ~np.isfinite(reference) & has_a_value
         note = f"{pair.note} {naming(design, incomplete, 'Left out for lacking a session')}".strip()
         samples.append((condition, outsiders, note))
     return samples
 
 
 def _by_period(design: Design, values: np.ndarray) -> np.ndarray:
-    """People × periods: the usable values, or NaN."""
-    by_period = np.full((design.n_people, design.period.max() + 1), np.nan)
+    """People × periods × …: the usable values, or NaN."""
+    by_period = np.full((design.n_people, design.period.max() + 1, *values.shape[1:]), np.nan)
     by_period[design.study.person_of_session, design.period] = design.usable(values)
     return by_period
 

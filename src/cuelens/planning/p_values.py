@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from cuelens.analyses.anova_layout import lay_out
-from cuelens.analyses.group_pairs import condition_pairs
+from cuelens.analyses.group_pairs import condition_pairs, pair_values
 from cuelens.data.design import Design
 from cuelens.errors import NotEnoughData
 from cuelens.stats.anova import WithinFactor, mixed_anova_p
@@ -75,15 +75,9 @@ def _outsider_pairs(design: Design, values: np.ndarray) -> Iterator[tuple[_Sampl
     lacks = design.lacks_conditions
     if not lacks.any():
         return
-    by_period = np.full((design.n_people, values.shape[1], design.period.max() + 1), np.nan)
-    by_period[design.study.person_of_session, :, design.period] = design.usable(values)
     for pair in condition_pairs(design, values[:, 0]):
-        used = pair.period_weights > 0
-        reference = _Sample.of(pair.reference_name, pair.outsiders, by_period[..., used] @ pair.period_weights[used])
-        yield (
-            _Sample.of(pair.name, ~lacks, design.by_person(np.where(pair.sessions[:, None], values, np.nan))),
-            reference,
-        )
+        in_condition, reference = pair_values(design, pair, values)
+        yield _Sample.of(pair.name, ~lacks, in_condition), _Sample.of(pair.reference_name, pair.outsiders, reference)
     people = design.by_person(values)
     outsiders = [_Sample.of(group, lacks & (design.group_of_person == group), people) for group in design.groups]
     yield from combinations(outsiders, 2)

@@ -138,7 +138,8 @@ class PlannedStudy:
             for rows in [all_rows] if alike else np.hsplit(all_rows, all_rows.shape[1]):
                 adjustments: dict[str, np.ndarray | None] = {"": None}
                 if covariates:
-                    people = runs.sessions.person[rows[design.period == 0]]
+                    _, first_sessions = np.unique(design.study.person_of_session, return_index=True)
+                    people = runs.sessions.person[rows[first_sessions]]
                     adjustments[listing(covariates)] = np.column_stack(list(covariates.values()))[people.T]
                 for adjusted, columns in adjustments.items():
                     tests = p_values(design, measure.values[rows], ranks=measure.ranks, covariates=columns)
