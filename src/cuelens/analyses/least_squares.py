@@ -44,7 +44,9 @@ class LeastSquares(Compared):
 
     @cached_property
     def measured(self) -> tuple[Measured, ...]:
-        return category_shares(DesignTests(self.design.matched), self.comparable(), "kind", "share of sessions classed as {}")
+        return category_shares(
+            DesignTests(self.design.matched), self.comparable(), "kind", "share of sessions classed as {}"
+        )
 
     @cached_property
     def comparisons(self) -> tuple[Effect, ...]:

@@ -105,7 +105,7 @@ class Task:
     @property
     def has_phases(self) -> bool:
         """Whether the task lays out phases. If it does not, the data may still show some."""
-        return self.phases != _ONE_PHASE
+        return len(self.phases) > 1 or self._phase_settings(self.phases[0]) != self._phase_settings(_ONE_PHASE[0])
 
     def probabilities_in(self, phase: str | None) -> np.ndarray:
         """P(second outcome) for each pattern in the phase of this name. It is the deck's unless the task differs."""

@@ -20,8 +20,17 @@ SIGNALS = ("outcome", "response")
 _COLUMNS = {"scaling", "participant", "session", "group", "trial", "nll", "at_bound", "identified", "model"}
 _FITTING_OPTIONS = {"study", "learner", "models", "bounds", "intervals", "within", "equivalence", "as_published"}
 _SIMULATION_OPTIONS = {"task", "trials", "participants", "groups", "sessions", "missed", "ratings", "seed"}
+_DESIGN_OPTIONS = {"between", "adjust", "conditions", "orders", "practice", "retest", "covariates", "mode", "rt"}
 _PLANNING_OPTIONS = {"runs", "jobs", "scheduler", "sizes", "errors"}
-RESERVED = {*STIMULUS, *SIGNALS, *_COLUMNS, *_FITTING_OPTIONS, *_SIMULATION_OPTIONS, *_PLANNING_OPTIONS}
+RESERVED = {
+    *STIMULUS,
+    *SIGNALS,
+    *_COLUMNS,
+    *_FITTING_OPTIONS,
+    *_SIMULATION_OPTIONS,
+    *_DESIGN_OPTIONS,
+    *_PLANNING_OPTIONS,
+}
 
 NON_NEGATIVE = (0, math.inf)
 ANY_NUMBER = (-math.inf, math.inf)

@@ -17,10 +17,11 @@ def demo(out: options.Out = Path("demo"), seed: options.Seed = 0) -> None:
     check_report_folder(out)
     with showing_progress():
         from cuelens.io.export import tidy_files
+        from cuelens.planning.demo import DEMO_DESIGN
 
         study = cl.demo_study(seed)
         data_files = {path.as_posix(): contents for path, contents in tidy_files(study, Path("data")) if contents}
-        report = cl.analyze(study, seed=seed)
+        report = cl.analyze(study, between=DEMO_DESIGN["between"], seed=seed)
         page = report.save(out, also=data_files)
     tell(*study.describe(), "", *report.findings)
     tell_page(page)
