@@ -106,7 +106,7 @@ def test_what_cannot_be_tested_is_said_and_not_left_open():
     assert "With years held constant, the effect of group on the score could not be tested" in text
     assert "over 12 groups" in said(cl.score(study_of(TRIALS.assign(site=NUMBER)), between="site"))
     alone = said(cl.score(study_of(CROSSOVER.query("participant == 'p00'")), within="med"))
-    assert "could not be tested" in alone and "leave open" not in alone
+    assert "could not be run" in alone and "leave open" not in alone
 
 
 def test_a_dose_that_only_patients_have_makes_one_factor_and_its_lone_level_a_case():

@@ -11,6 +11,7 @@ from cuelens.analyses.design_anova import CONFOUNDED
 from cuelens.analyses.effect import Effect, Kind, Mean
 from cuelens.data.design import ALL_PHASES
 from cuelens.errors import listing
+from cuelens.report.caveats import omissions_in_words
 from cuelens.stats.apa import apa, decimal
 
 EFFECT_COLUMNS = ["measure", "phase", "term", "contrast", "adjusted", "estimate", "low", "high", "p", "sentence"]
@@ -31,7 +32,6 @@ _MEASURES = {
 }
 _MOST_MEANS = 8  # in one sentence
 _NEGLIGIBLE = 0.2  # standard errors, between the difference of two plain means and the one that was tested
-_MOST_TESTS = 6  # that one note names
 
 
 class Wording:
@@ -86,7 +86,7 @@ class Wording:
                 line for each in phases if each.tester.design.phase not in described for line in self._means(each)
             ]
             lines += [self._with_equivalence(effect) for effect in effects]
-            lines += self._untested(name) + self._omissions(effects)
+            lines += self._untested(name) + omissions_in_words(effects)
         return lines
 
     def sentence(self, effect: Effect) -> str:
@@ -109,42 +109,16 @@ class Wording:
     def _untested(self, measure: str) -> list[str]:
         """Why some of the design's questions have no answer."""
         what = self._descriptions.get(measure, measure)
+        told = {note for effect in self.stated(measure) for note in effect.omissions}
         lines = []
         for effect in self._effects:
             if effect.measure != measure or not effect.stated or effect.test.was_run:
                 continue
-            if effect.kind is Kind.EQUIVALENCE:
-                question = f"equivalence in {what}"
-            elif effect.contrast and not effect.parts:
-                question = f"the difference in {what} between {' and '.join(effect.contrast)}"
-            else:
-                question = f"the effect of {_term_text(effect)} on {what}" if effect.term else f"effects on {what}"
             why = effect.test.note.removeprefix("Not tested: ")
-            lines.append(_capitalised(f"{self._conditions(effect)}{question} could not be tested: {why}"))
+            for note in told:
+                why = why.replace(f" {note}", "")
+            lines.append(_capitalised(f"{self._conditions(effect)}{_failure_in_words(effect, what)}: {why}"))
         return list(dict.fromkeys(lines))
-
-    def _omissions(self, effects: list[Effect]) -> list[str]:
-        """Whom and what these effects leave out. What holds for only some of them says for which."""
-        by_scope: dict[str, list[str]] = {}
-        for note in dict.fromkeys(note for effect in effects for note in effect.omissions):
-            if note == CONFOUNDED:
-                continue
-            noted = [effect for effect in effects if note in effect.omissions]
-            by_scope.setdefault(self._scope(noted, effects), []).append(note)
-        return [f"{scope}{' '.join(notes)}" for scope, notes in by_scope.items()]
-
-    def _scope(self, some: list[Effect], effects: list[Effect]) -> str:
-        if len(some) == len(effects):
-            return ""
-        phases = list(dict.fromkeys(effect.phase for effect in some))
-        where = f" in the {' and '.join(phases)} phase" if len(phases) < len({each.phase for each in effects}) else ""
-        in_phases = [effect for effect in effects if effect.phase in phases]
-        if len(some) == len(in_phases):
-            return f"In the tests{where}: "
-        if all(effect.adjusted for effect in some) and len(some) == sum(bool(each.adjusted) for each in in_phases):
-            return f"In the adjusted tests{where}: "
-        names = dict.fromkeys(map(_test_name, some))
-        return f"In the {'tests' if len(names) > 1 else 'test'} of {listing(names, _MOST_TESTS)}{where}: "
 
     def change_in_words(self, effect: Effect, what: str) -> str:
         """What an effect of time shows about the measure called `what`. By default, time is counted in blocks."""
@@ -316,15 +290,16 @@ def _plain_means(effect: Effect) -> str:
     return f"The plain means, which {why}, are {means}."
 
 
-def _term_text(effect: Effect) -> str:
-    names = effect.factors
-    return " × ".join([*names[:-1], "the change over time"] if effect.is_over_time else names)
-
-
-def _test_name(effect: Effect) -> str:
+def _failure_in_words(effect: Effect, what: str) -> str:
+    if not effect.term:
+        return f"the ANOVA of {what} could not be run"
+    if effect.kind is Kind.EQUIVALENCE:
+        return f"equivalence in {what} could not be tested"
+    if effect.is_over_time:
+        return f"the change in {what} over time could not be tested"
     if effect.contrast and not effect.parts:
-        return " against ".join(effect.contrast)
-    return _term_text(effect)
+        return f"the difference in {what} between {' and '.join(effect.contrast)} could not be tested"
+    return f"the effect of {' × '.join(effect.factors)} on {what} could not be tested"
 
 
 def _capitalised(text: str) -> str:

@@ -1,0 +1,42 @@
+"""Saying whom and what a measure's tests leave out, and for which of them that holds."""
+
+from collections.abc import Sequence
+
+from cuelens.analyses.design_anova import CONFOUNDED
+from cuelens.analyses.effect import Effect
+from cuelens.errors import listing
+
+_MOST_TESTS = 6  # that one line names
+
+
+def omissions_in_words(effects: Sequence[Effect]) -> list[str]:
+    """The notes on these effects, each once. A fixed order is not among them, as its effect's sentence tells it."""
+    by_scope: dict[str, list[str]] = {}
+    for note in dict.fromkeys(note for effect in effects for note in effect.omissions if note != CONFOUNDED):
+        noted = [effect for effect in effects if note in effect.omissions]
+        by_scope.setdefault(_scope(noted, effects), []).append(note)
+    return [f"{scope}{' '.join(notes)}" for scope, notes in by_scope.items()]
+
+
+def _test_name(effect: Effect) -> str:
+    """As in "group × med", "patient against control" or "the change over time"."""
+    if effect.is_over_time:
+        return "the change over time"
+    if effect.contrast and not effect.parts:
+        return " against ".join(effect.contrast)
+    return " × ".join(effect.factors)
+
+
+def _scope(some: Sequence[Effect], effects: Sequence[Effect]) -> str:
+    """How a line begins that holds for only `some` of the effects."""
+    if len(some) == len(effects):
+        return ""
+    phases = list(dict.fromkeys(effect.phase for effect in some))
+    in_phases = [effect for effect in effects if effect.phase in phases]
+    where = f" in the {' and '.join(phases)} phase" if len(in_phases) < len(effects) else ""
+    if len(some) == len(in_phases):
+        return f"In the tests{where}: "
+    if all(effect.adjusted for effect in some) and len(some) == sum(bool(effect.adjusted) for effect in in_phases):
+        return f"In the adjusted tests{where}: "
+    names = dict.fromkeys(map(_test_name, some))
+    return f"In the {'tests' if len(some) > 1 else 'test'} of {listing(names, _MOST_TESTS)}{where}: "
