@@ -93,6 +93,12 @@ def test_beginning_to_answer_is_no_switch(steady):
     assert switching.runs().query("participant in @watchers")["start"].min() == 101
 
 
+def test_a_test_too_short_to_show_a_switch_has_no_count(watched):
+    short = rebuilt(watched, watched.trials.query("trial <= 150"))
+    assert list(cl.classify(short).counts["switches"].isna()) == [False] * 8 + [True] * 8
+    assert "Too few trials" in cl.compare_strategies(short).findings()[0]
+
+
 def test_a_file_may_leave_the_watched_trials_out(steady):
     whole = paired_associates(steady)
     task = replace(WEATHER, phases=(Phase("learning", 100), Phase("test", mode="test")))
@@ -106,10 +112,11 @@ def test_watched_trials_have_no_utilization_and_give_no_trend():
     assert list(traced.weights["utilization"].isna()) == list(np.repeat(~study.arrays.asked, 4))
     assert not traced.tests["test"].str.contains("trial").any()
     strong_card = traced.means.query("card == 4 and trial == 101").set_index("group")["utilization"]
-    assert strong_card["PA"] == pytest.approx(strong_card["FB"], abs=0.4) and strong_card["PA"] > 1.5
+    assert strong_card["PA"] == pytest.approx(strong_card["FB"], abs=0.25) and strong_card["PA"] > 1.5
 
     rolling = cl.rolling_regression(study).means_by_trial().dropna(subset="utilization")
     assert dict(rolling.groupby("group")["trial"].min()) == {"FB": 50, "PA": 150}
+    assert cl.rolling_regression(study).weights.dropna(subset="ideal")["trial"].max() == 100
 
 
 @pytest.mark.parametrize("analysis", STRATEGY_ANALYSES)

@@ -157,4 +157,7 @@ def notes_on_strategies(design: Design) -> tuple[str, ...]:
 
 
 def _in_phases(study: Study, names: tuple[str, ...]) -> np.ndarray:
-    return np.isin(study.arrays.phase, [study.phases[name] for name in names])
+    inside = np.zeros(len(study.arrays.phase), bool)
+    for name in names:
+        inside |= study.arrays.phase == study.phases[name]
+    return inside

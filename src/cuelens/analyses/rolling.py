@@ -82,7 +82,8 @@ def rolling_regression(
 ) -> Rolling:
     """Logistic regressions on the cards, without an intercept, in each run of `window` trials.
 
-    A window that holds a trial which was only watched has no utilization.
+    A window that holds a trial which was only watched has no utilization, and one that reaches into a test
+    without feedback has no ideal weights.
 
     Args:
         study: The data.
@@ -109,14 +110,16 @@ def _regress(design: Design, window: int, penalty: float) -> pd.DataFrame:
     last_rows = np.flatnonzero(arrays.trial >= window)
     first_rows = arrays.rows_after(arrays.session_of_row[last_rows], arrays.trial[last_rows] - window)
 
+    has_feedback = (np.bincount(arrays.phase, arrays.outcome != MISSING) > 0)[arrays.phase]
+    counted = {"utilization": counted_rows(design), "ideal": has_feedback}
     paths = {}
     for source, taught in teaching_signals(arrays).items():
         weights = rolling_weights(study.task, taught, window, penalty)[last_rows]
         signals_before = np.append(0, np.cumsum(taught.outcome != MISSING))
         weights[signals_before[last_rows + 1] == signals_before[first_rows]] = np.nan  # a window with nothing to fit
+        if counted[source].any() and not counted[source].all():
+            # With fewer trials in the window the penalty weighs more, so the weights would fade for that reason alone.
+            spans = Spans.of(arrays, counted[source])
+            weights[~np.isin(last_rows, spans.rows[spans.arrays.trial >= window])] = np.nan
         paths[source] = weights
-    spans = Spans.of(arrays, counted_rows(design))
-    ends_full_window = np.zeros(len(arrays.trial), bool)
-    ends_full_window[spans.rows] = spans.arrays.trial >= window
-    paths["utilization"][~ends_full_window[last_rows]] = np.nan
     return weight_table(study, last_rows, paths)

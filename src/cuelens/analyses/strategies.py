@@ -68,12 +68,13 @@ class Classification(Result):
 
     @cached_property
     def counts(self) -> pd.DataFrame:
-        """Each session's first switch and its numbers of switches. A session too short for a block has no counts."""
+        """Each session's first switch and its numbers of switches. One too short to show a switch has no counts."""
         study = self.design.study
         n_sessions = study.arrays.n_sessions
         session = self.spans.session[self._switches.session]
         classified = np.bincount(self.stretches.session, self.best != UNCLASSIFIED, len(self.spans.session))
-        long_enough = self.spans.sum_by_session(classified > 1) > 0
+        blocks_needed = np.where(self.spans.arrays.restarts, 1, 2)  # a novice's first block is already a switch
+        long_enough = self.spans.sum_by_session(classified >= blocks_needed * self.method.shortest) > 0
 
         def count(counted: pd.Series | None = None) -> np.ndarray:
             return np.where(long_enough, np.bincount(session, counted, n_sessions), np.nan)

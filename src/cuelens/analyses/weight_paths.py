@@ -45,16 +45,22 @@ def _with_backcast(arrays: TrialArrays, counted: np.ndarray) -> tuple[TrialArray
     """The trials with a run-in for those who learned before they first answered, and where the real rows now lie.
 
     Their utilization would climb from 0 although their answers never change. So, as in exponential smoothing, its
-    starting value is backcast: the rule first runs through that session's responses in reverse.
+    starting value is backcast: the rule first runs through that session's responses in reverse. Weights creep up with
+    the number of trials, so it goes round again until it has had as many as the person watched.
     """
     if counted.all() and is_novice(arrays, arrays.offsets[:-1][arrays.restarts]).all():
         return arrays, slice(None)
     session = arrays.session_of_row
     rows = np.flatnonzero(counted)
-    history = np.cumsum(arrays.restarts)[session[rows]]  # the sessions from one restart to the next share a number
-    first_rows = rows[np.diff(history, prepend=-1) != 0]
-    late_sessions = session[first_rows[~is_novice(arrays, first_rows)]]
-    run_in = rows[np.isin(session[rows], late_sessions)][::-1]
+    restart_row = np.maximum.accumulate(np.where(arrays.restarts, arrays.offsets[:-1], 0))[session]
+    first_rows = rows[np.diff(restart_row[rows], prepend=-1) != 0]
+    run_ins = [np.empty(0, int)]
+    for first in first_rows[~is_novice(arrays, first_rows)]:
+        stop = arrays.offsets[session[first] + 1]
+        answers = first + np.flatnonzero(counted[first:stop])
+        n_watched = max(first - restart_row[first], arrays.trial[first] - 1)  # a file may lack their rows
+        run_ins.append(np.resize(answers, n_watched)[::-1])
+    run_in = np.concatenate(run_ins)
 
     all_rows = np.concatenate([run_in, np.arange(len(session))])
     order = np.argsort(session[all_rows], kind="stable")

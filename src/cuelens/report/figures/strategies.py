@@ -42,7 +42,7 @@ def strategies_over_time(shares: pd.DataFrame) -> Figure:
         shares: `group`, `trial`, and a column for each cluster.
     """
     groups = canvas.groups_in(shares)
-    figure, axes = canvas.panels(groups, height=2.4, sharey=True)
+    figure, axes = canvas.panels(groups, height=2.4, sharex=True, sharey=True)
     lines = {}
     for panel, group in zip(axes, groups):
         rows = shares[shares["group"] == group]

@@ -22,7 +22,7 @@ class StrategyGroupsView(ComparedView[StrategyGroups]):
 
     def findings(self) -> list[str]:
         result = self.result
-        lines = super().findings()
+        lines = super().findings() or ["Too few trials were answered for the windows to show a change of strategy."]
         lines += claim_in_words(
             select(result.comparisons, measure="end cluster"),
             claim="The groups ended on different strategies",
@@ -41,6 +41,8 @@ class StrategyGroupsView(ComparedView[StrategyGroups]):
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         design = self.result.tester.design
         table = design.with_groups(self.result.sessions[~design.too_few_answers])
+        if table["switches"].isna().all():
+            return {}
         drawing = Drawing(
             "Each session's first change and its count of changes, beside the count of its fitted gradual learner.",
             lambda: figures.people_by_group(table, ["first_switch", "switches", "gradual_switches"]),
