@@ -42,6 +42,16 @@ def check_tests(table, expected, tolerance=1e-6):
             check_apa(row)
 
 
+def unadjusted(tests):
+    """The rows of a table of tests that hold no covariate constant."""
+    return tests[~tests["test"].str.contains("adjusted for")]
+
+
+def without_single_cases(table):
+    """The rows of those who are not alone in their group."""
+    return table[table.groupby("group")["participant"].transform("nunique") > 1]
+
+
 def check_apa(row):
     (symbol,) = {symbol for method, symbol in SYMBOLS.items() if method in row["method"]}
     dfs = [f"{round(row[df], 2):g}" for df in ("df1", "df2") if pd.notna(row[df])]
@@ -214,8 +224,8 @@ def f_test(f, df1, df2, mse, epsilon=1.0, *, n, corrected=True):
 
 def anova_from_r(design, as_published, measures, n):
     """The rows of `reference.json` whose labels start with one of `measures`. A lone patient is in no mixed ANOVA."""
-    if design == "a group of one" and measures != "use,":
-        n -= 1
+    if design == "a group of one":
+        n -= n // 8 if measures == "use," else 1  # whose n counts the ratings of the 8 people
     rows = R[f"{design}, as published" if as_published else design]
     wanted = {label: row for label, row in rows.items() if label.startswith(measures)}
     return {label: f_test(*row, n=n, corrected=not as_published) for label, row in wanted.items()}
@@ -262,6 +272,20 @@ def manova(values, groups):
     row = f_test((wilks ** (-1 / power) - 1) * df2 / (p * q), p * q, df2, np.nan, n=len(values))
     unreported = {"epsilon": np.nan, "p_uncorrected": np.nan}
     return row | {"method": "MANOVA", "wilks": wilks, "note": f"Wilks' Λ = {wilks:.2f}."} | unreported
+
+
+def category_shares(name, table, category, groups):
+    """Student's t or the ANOVA of each category's share. Holm's correction is over all the categories, by term."""
+    shares = pd.get_dummies(table[category], dtype=float).groupby([table["participant"], table["session"]]).mean()
+    families = {}
+    for kind in shares if groups.value_counts().min() > 1 else ():
+        measure = name.format(kind)
+        sessions = shares[kind].reset_index(name=measure)
+        for label, row in between_and_within(measure, sessions, groups, pooled=True).items():
+            term = "group" if " vs " in label else label.partition(": ")[2]
+            if not (label.endswith(": group") and groups.nunique() < 3):  # the t test answers that
+                families.setdefault(term, {})[label] = row
+    return {label: row for family in families.values() for label, row in holm(family).items()}
 
 
 def holm(family):

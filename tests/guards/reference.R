@@ -46,10 +46,14 @@ contrast <- function(d, within, time, degree) {
   aggregate(list(y = d$y * weights), d[c("participant", "group", within)], sum)
 }
 
+without_single_cases <- function(d) {
+  people <- tapply(d$participant, d$group, function(ids) length(unique(ids)))
+  d[d$group %in% names(people)[people > 1], ]
+}
+
 mixed <- function(d, value, measure, within, type, time = NULL, omnibus = TRUE) {
   d$y <- d[[value]]
-  people <- tapply(d$participant, d$group, function(ids) length(unique(ids)))
-  d <- d[d$group %in% names(people)[people > 1], ]  # a lone patient is a single case
+  d <- without_single_cases(d)
   if (max(d$session) > 1) within <- c("session", within)
   whole <- if (omnibus) effects_of(d, c(within, time), type) else effects_of(contrast(d, within, time, 0), within, type)
   rows <- labelled(whole, measure)
@@ -97,7 +101,7 @@ lines <- sapply(cases, function(case) {
     mixed(weights, "weight", "weights", c("card", "source"), type, "trial", omnibus = FALSE),
     mixed(subset(weights, source == "utilization"), "weight", "utilization", "card", type, "trial", omnibus = FALSE),
     mixed(ratings, "probability", "probability", c("block", "card"), 3),
-    stratified(ratings, case$as_published)
+    stratified(without_single_cases(ratings), case$as_published)
   )
   values <- sapply(rows, function(row) toJSON(as.vector(row), digits = I(8)))
   name <- paste0(case$design, if (case$as_published) ", as published")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from guards import expected
-from guards.expected import check_table, check_tests
+from guards.expected import check_table, check_tests, unadjusted
 from guards.strategies import (
     ANSWERS,
     CLUSTER,
@@ -126,6 +126,7 @@ def explanations(windows, groups, as_published):
         if abs(people["correct"].mean() - people["predicted"].mean()) > 1e-9:
             rows[f"correct vs predicted, {group}"] = expected.paired(people["correct"], people["predicted"])
 
+    windows = expected.without_single_cases(windows)
     predictors = pd.get_dummies(windows["group"], prefix="group", prefix_sep=" ", drop_first=True)
     predictors["window"] = windows["window"]
     predictors["errors of the strategy"] = 24 - windows["predicted"]
@@ -155,13 +156,16 @@ def test_every_number_about_strategies_and_groups(design, as_published):
     for name in COUNTS:
         rows |= expected.between_and_within(name, sessions, groups, pooled=as_published)
     by_window = {}
+    ends = plain_ends(study).join(groups, on="participant").replace({"end_cluster": MERGED})
+    rows |= expected.category_shares("share of sessions ending on {} strategies", ends, "end_cluster", groups)
     if groups.nunique() > 1:
-        ends = plain_ends(study).join(groups, on="participant").replace({"end_cluster": MERGED})
-        rows["end cluster: group"] = expected.chi_squared(ends, "end_cluster", as_published)
+        rows["end cluster: group"] = expected.chi_squared(
+            expected.without_single_cases(ends), "end_cluster", as_published
+        )
         for (start, stop), window in windows.groupby(["start", "stop"]):
-            row = expected.chi_squared(window, "cluster", as_published)
+            row = expected.chi_squared(expected.without_single_cases(window), "cluster", as_published)
             by_window[f"cluster, trials {start} to {stop}: group"] = row
-    check_tests(result.tests, rows)
+    check_tests(unadjusted(result.tests), rows)
     left_out = f"never shows their strategy: {len(windows) - len(predicted)}."
     assert (left_out in repr(result)) == (len(predicted) < len(windows))
 
@@ -264,7 +268,11 @@ def test_every_test_of_the_gammas(as_published):
         rows[f"gamma: {name} vs chance"] = expected.one_sample(people[name], 0.5 if as_published else 0)
     for name in people.columns.drop(["strategy", "first_half", "second_half"]):
         rows[f"gamma: strategy vs {name}"] = expected.paired(people["strategy"], people[name])
-    check_tests(result.tests, rows)
+    sessions = result.sessions.rename(columns={"strategy": "gamma"})
+    rows |= expected.between_and_within(
+        "gamma", sessions, groups_of(study_of("repeated sessions")), pooled=as_published
+    )
+    check_tests(unadjusted(result.tests), rows)
 
 
 @pytest.mark.parametrize(
@@ -290,7 +298,8 @@ def test_every_number_of_least_squares(design, options):
     result = cl.classify_least_squares(study_of(design), **options)
     assert "none" in set(strategy)
     check_table(result.sessions, table, [*KEYS, "block"])
-    check_tests(result.tests, {"kind of strategy: group": expected.chi_squared(table, "kind")})
+    rows = expected.category_shares("share of sessions classed as {}", table, "kind", groups_of(study_of(design)))
+    check_tests(unadjusted(result.tests), rows | {"kind of strategy: group": expected.chi_squared(table, "kind")})
 
 
 def test_the_posterior_of_strategies_follows_from_the_parameters_that_are_shown():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from guards import expected
-from guards.expected import check_table, check_tests
+from guards.expected import check_table, check_tests, unadjusted
 from guards.studies import (
     BOTH_CONVENTIONS,
     CARDS,
@@ -48,11 +48,15 @@ def test_every_number_of_the_lens_model(design, as_published):
     rows = expected.anova_from_r(design, as_published, ("weights", "utilization"), len(groups))
     z = correlations.assign(z=np.arctanh(correlations["r"])).pivot_table("z", "participant", "card")
     if groups.nunique() > 1:
-        rows["r(u, w): group"] = expected.manova(z, groups)
+        rows["r(u, w): group"] = expected.manova(z, groups) if groups.value_counts().min() > 1 else expected.UNTESTED
+    answered = weights.merge(study.trials.dropna(subset="response")[[*KEYS, "trial"]])
+    use = answered["utilization"] * np.sign(answered["card"].map(P_RAIN_BY_CARD) - 0.5)
+    sessions = answered.assign(card_use=use).groupby(KEYS, as_index=False)["card_use"].mean()
+    rows |= expected.between_and_within("card_use", sessions, groups, pooled=as_published)
     scores = by_person(performance(study), "score")
     for card in z:
         rows |= expected.correlations(f"score with r(u, w) of card {card}", z[card], scores, groups, ranks=True)
-    check_tests(result.tests, rows)
+    check_tests(unadjusted(result.tests), rows)
 
 
 def test_as_published_a_correlation_of_weights_is_tested_as_if_trials_were_independent():
@@ -98,14 +102,18 @@ def test_the_last_window_of_a_rolling_regression():
     result = analysed(cl.rolling_regression, "repeated sessions", window=40, penalty=0.6)
     assert list(result.weights["trial"].unique()) == list(range(40, 201))
     fits = []
-    for (_, _, group), window in study.trials.query("trial > 160").groupby([*KEYS, "group"]):
+    uses = []
+    for (participant, session, group), window in study.trials.query("trial > 160").groupby([*KEYS, "group"]):
         weights = {
             "utilization": ridge_weights(window, "response", 0.6),
             "ideal": ridge_weights(window, "outcome", 0.6),
         }
         fits.append(pd.DataFrame({"group": group, "card": [1, 2, 3, 4], **weights}))
+        uses.append((participant, session, np.mean(weights["utilization"] * [-1, -1, 1, 1])))
     means = pd.concat(fits).groupby(["group", "card"], as_index=False).mean()
     check_table(result.last_window, means, ["group", "card"], tolerance=1e-4)
+    rows = expected.between_and_within("card_use", pd.DataFrame(uses, columns=[*KEYS, "card_use"]), groups_of(study))
+    check_tests(unadjusted(result.tests), rows, tolerance=1e-4)
 
 
 def pooled_ratings(ratings, as_published):
@@ -140,7 +148,7 @@ def test_every_number_about_task_knowledge(design, as_published):
     people = study.participants.set_index("participant").assign(score=by_person(performance(study), "score"))
     for name in ("score", "age", "memory"):
         rows |= expected.correlations(f"knowledge with {name}", by_person(sessions, "r"), people[name], groups)
-    check_tests(result.tests, rows)
+    check_tests(unadjusted(result.tests), rows)
 
 
 def test_the_interval_of_the_correlation_of_ratings_stops_at_one():
@@ -174,4 +182,9 @@ def test_every_number_about_self_insight(design, as_published):
         for (group, block), rows in ratings.groupby(["group", "block"])
     }
     rows = expected.anova_from_r(design, as_published, "use,", len(ratings))
-    check_tests(result.tests, rows | expected.holm(contrasts))
+    both = ["importance", "use"]
+    centred = ratings.assign(**(ratings[both] - ratings.groupby([*KEYS, "block"])[both].transform("mean")))
+    sessions = correlate_within(centred, KEYS, *both)
+    sessions["insight"] = np.arctanh(sessions["r"])
+    rows |= expected.between_and_within("insight", sessions, groups_of(study_of(design)), pooled=as_published)
+    check_tests(unadjusted(result.tests), rows | expected.holm(contrasts))

@@ -58,7 +58,7 @@ class Prediction(Compared):
             study = design.study
             rows = _predictable_rows(Spans.of(study.arrays, strategy_rows(design)), self.window)
             prediction = _predict_from_strategy(study, rows, study.arrays, self.window)
-            gamma = _gamma(study.arrays, rows, prediction, self.as_published)
+            gamma = _gammas(study.arrays, rows, {"strategy": prediction}, self.as_published)["strategy"]
         return (Measured("gamma", gamma, DesignTests(design, as_published=self.as_published)),)
 
     @cached_property
@@ -104,9 +104,10 @@ def predict_responses(
     for name, signal in {"response": arrays.response, "outcome": arrays.outcome}.items():
         for template, average in zip(_LATEST_WEIGHTS, _pattern_averages(arrays, signal).T):
             predictions[template.format(signal=name)] = average[rows]
-    trials = pd.Series(arrays.trial[spans.rows]).groupby(spans.session[spans.arrays.session_of_row])
-    skipped = pd.Series(spans.skipped).groupby(spans.session).first().reindex(range(arrays.n_sessions)).to_numpy()
-    middle = (skipped + trials.max().reindex(range(arrays.n_sessions)).to_numpy()) / 2
+    extent = pd.DataFrame({"skipped": spans.skipped, "last": spans.skipped + spans.arrays.last_trials})
+    extent = extent.groupby(spans.session).agg({"skipped": "first", "last": "last"}).reindex(range(arrays.n_sessions))
+    skipped = extent["skipped"].to_numpy()
+    middle = extent.mean(axis=1).to_numpy()
     partners = _partners(study, skipped, check_seed(seed))
     is_own_partner = study.person_of_session[partners] == study.person_of_session
     by_partner = _predict_from_strategy(study, rows, arrays.take(partners), window)
@@ -115,7 +116,7 @@ def predict_responses(
     predictions["first_half"] = np.where(early, by_strategy, np.nan)
     predictions["second_half"] = np.where(early, np.nan, by_strategy)
 
-    gammas = {name: _gamma(arrays, rows, prediction, as_published) for name, prediction in predictions.items()}
+    gammas = _gammas(arrays, rows, predictions, as_published)
     people = pd.DataFrame({name: design.by_person(gamma) for name, gamma in gammas.items()})
     effects = _compare_predictors(people, chance=0.5 if as_published else 0.0)
     means = mean_intervals(people.melt(var_name="predictor"), ["predictor"], "value")
@@ -131,13 +132,18 @@ def _predictable_rows(spans: Spans, window: int) -> np.ndarray:
     return spans.rows[spans.arrays.answered & (spans.arrays.trial > window)]
 
 
-def _gamma(arrays: TrialArrays, rows: np.ndarray, prediction: np.ndarray, as_published: bool) -> np.ndarray:
-    """Each session's gamma between the responses on these rows and a prediction of each, which may be NaN."""
-    known = np.isfinite(prediction)
-    rows = rows[known]
+def _gammas(
+    arrays: TrialArrays, rows: np.ndarray, predictions: dict[str, np.ndarray], as_published: bool
+) -> dict[str, np.ndarray]:
+    """Each session's gamma between the responses on these rows and each prediction of them, which may be NaN."""
     session = arrays.session_of_row[rows]
-    concordant = concordance(session, prediction[known], arrays.response[rows] == 1, arrays.n_sessions)
-    return concordant if as_published else 2 * concordant - 1
+    chose_second = arrays.response[rows] == 1
+    gammas = {}
+    for name, prediction in predictions.items():
+        known = np.isfinite(prediction)
+        concordant = concordance(session[known], prediction[known], chose_second[known], arrays.n_sessions)
+        gammas[name] = concordant if as_published else 2 * concordant - 1
+    return gammas
 
 
 def _predict_from_strategy(study: Study, rows: np.ndarray, source: TrialArrays, window: int) -> np.ndarray:

@@ -56,7 +56,9 @@ class Rolling(Compared):
     @cached_property
     def last_window(self) -> pd.DataFrame:
         """Each group's mean weights in its sessions' last windows."""
-        last = self.weights.drop_duplicates(["participant", "session", "card"], keep="last")
+        study = self.design.study
+        rows = np.flatnonzero(study.arrays.trial >= self.window)
+        last = self.weights[np.isin(rows + 1, study.arrays.offsets).repeat(len(study.task.cards))]
         return self._group_means(last, ["card"])
 
     def means_by_trial(self) -> pd.DataFrame:
