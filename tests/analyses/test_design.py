@@ -91,3 +91,4 @@ def test_paired_associates_give_nothing_where_there_was_no_signal():
     assert cl.trace_weights(study).correlations["r"].isna().all()
     assert cl.rolling_regression(study).last_window["ideal"].isna().all()
     assert cl.classify(study).counts["first_switch"].isna().all()
+    assert list(cl.classify(study).counts["switches"]) == [0] * 3

@@ -7,6 +7,7 @@ import itertools
 import json
 import math
 import re
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -26,7 +27,7 @@ PERMUTATIONS = 9_999
 
 def check_tests(table, expected, tolerance=1e-6):
     """The table has exactly these rows, each has these numbers and no others, and its APA text repeats them."""
-    assert sorted(table["test"]) == sorted(expected)
+    assert sorted(table["test"]) == sorted(expected), set(table["test"]) ^ set(expected)
     numeric = table.select_dtypes("number").columns.drop("direction", errors="ignore")  # see test_sentences.py
     for row in table.to_dict("records"):
         wanted = dict.fromkeys(numeric, np.nan) | expected[row["test"]]
@@ -281,7 +282,9 @@ def category_shares(name, table, category, groups):
     for kind in shares if groups.value_counts().min() > 1 else ():
         measure = name.format(kind)
         sessions = shares[kind].reset_index(name=measure)
-        for label, row in between_and_within(measure, sessions, groups, pooled=True).items():
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # SciPy's, of a constant group
+            rows = between_and_within(measure, sessions, groups, pooled=True)
+        for label, row in rows.items():
             term = "group" if " vs " in label else label.partition(": ")[2]
             if not (label.endswith(": group") and groups.nunique() < 3):  # the t test answers that
                 families.setdefault(term, {})[label] = row
@@ -302,7 +305,8 @@ def between_groups(measure, values, groups, *, pooled=False, ranks=False, bound=
     for first, second in itertools.combinations(samples, 2):
         label = f"{measure}: {first} vs {second}"
         if len(samples[second]) == 1:
-            rows[f"{measure}: {second} vs {first}"] = single_case(samples[second][0], samples[first])
+            label = f"{measure}: {second} vs {first}"
+            rows[label] = single_case(samples[second][0], samples[first])
         elif len(samples[first]) == 1:
             rows[label] = single_case(samples[first][0], samples[second])
         elif ranks:
@@ -312,14 +316,18 @@ def between_groups(measure, values, groups, *, pooled=False, ranks=False, bound=
         if bound:
             equivalences[f"{label}, equivalence"] = equivalence(samples[first], samples[second], bound)
     if len(samples) > 2:
+        rows = holm(rows)
+    if sum(len(sample) > 1 for sample in samples.values()) > 2:  # a single case is in no ANOVA
         overall = kruskal_wallis(samples.values()) if ranks else linear_model(values, {"group": groups})["group"]
-        rows = holm(rows) | {f"{measure}: group": overall}
+        rows |= {f"{measure}: group": overall}
     return rows | equivalences
 
 
 def between_and_within(measure, sessions, groups, within="session", **options):
     """The tests of the column `measure` of a table with a row for each session."""
-    rows = between_groups(measure, sessions.groupby("participant")[measure].mean(), groups, **options)
+    cells = sessions.pivot(index="participant", columns=within, values=measure)
+    usual = cells.dropna().mean()  # so that someone who lacks a session gains nothing by practice
+    rows = between_groups(measure, (cells - usual + usual.mean()).mean(axis=1), groups, **options)
     if sessions[within].nunique() > 1:
         rows |= two_conditions(measure, sessions, measure, groups, within)
     return rows

@@ -141,6 +141,11 @@ def test_the_weights_anova_gives_up_a_few_trials_rather_than_a_person(shortest, 
     assert row["n"] == people and note in row["note"]
 
 
+def test_one_unanswered_session_does_not_cost_everyone_the_trends_of_the_weights():
+    tests = cl.trace_weights(uneven()).tests.set_index("test")
+    assert tests.at["utilization: card × trial (linear)", "p"] < 0.05
+
+
 def test_rolling_weights_are_averaged_within_a_person_first():
     result = cl.rolling_regression(uneven())
     last = result.weights.groupby([*KEYS, "card"]).tail(1).join(groups_of(uneven()), on="participant")

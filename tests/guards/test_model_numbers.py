@@ -94,7 +94,12 @@ def test_every_test_of_the_estimates(design, as_published):
     result = cl.fit(study_of(design), scaling="individual", equivalence={"scaling": 2}, as_published=as_published)
     rows = expected.between_and_within("rate", result.estimates, groups, ranks=True)
     rows |= expected.between_and_within("scaling", result.estimates, groups, ranks=True, bound=2)
-    check_tests(unadjusted(result.tests), rows)
+    tests = unadjusted(result.tests)
+    of_sessions = tests["test"] == "scaling: session, equivalence"
+    check_tests(tests[~of_sessions], rows)
+    if design == "repeated sessions":
+        cells = result.estimates.join(groups, on="participant").pivot_table("scaling", "group", "session")
+        assert tests.loc[of_sessions, "effect_size"].item() == pytest.approx((cells[1] - cells[2]).mean())
 
 
 def test_models_are_ranked_by_bic_beside_a_coin():

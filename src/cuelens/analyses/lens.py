@@ -142,6 +142,15 @@ class Lens(Compared):
         paths = np.concatenate([paths, np.full_like(paths[:1], np.nan)])
         return np.moveaxis(paths[rows], 1, -1)
 
+    def _watched_by_design(self) -> bool:
+        """Whether most sessions of some group have trials that were only watched, beside those that were answered."""
+        design = self.tester.design
+        arrays = design.study.arrays
+        spans = Spans.of(arrays, self._counted)
+        watched = (arrays.sum_by_session(~self._counted) > 0) | (spans.sum_by_session(spans.skipped) > 0)
+        answered = arrays.response_counts > 0
+        return bool(pd.Series(watched[answered]).groupby(design.group_of_session[answered]).mean().max() >= 0.5)
+
     def _weight_anovas(self) -> list[Effect]:
         design = self.tester.design
         study = design.study
@@ -151,8 +160,7 @@ class Lens(Compared):
         source = WithinFactor("source", SOURCES)
         trials = [WithinFactor("trial", range(1, length + 1), trends=2, omnibus=False)]
         note = ""
-        spans = Spans.of(study.arrays, self._counted)
-        if not self._counted.all() or spans.skipped.any():
+        if self._watched_by_design():
             # A trend would show the weights catching up with what was learned unseen.
             counted = np.isfinite(grid[:, :, [SOURCES.index("utilization")]])
             grid = ratio(np.where(counted, grid, 0).sum(axis=-1), counted.sum(axis=-1))

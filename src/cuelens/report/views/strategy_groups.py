@@ -22,7 +22,9 @@ class StrategyGroupsView(ComparedView[StrategyGroups]):
 
     def findings(self) -> list[str]:
         result = self.result
-        lines = super().findings() or ["Too few trials were answered for the windows to show a change of strategy."]
+        lines = ["Too few trials were answered for the windows to show a change of strategy."]
+        if result.sessions["switches"].notna().any():
+            lines = super().findings()
         lines += claim_in_words(
             select(result.comparisons, measure="end cluster"),
             claim="The groups ended on different strategies",
