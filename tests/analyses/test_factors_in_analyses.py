@@ -164,5 +164,5 @@ def test_what_was_not_tested_is_not_left_open(factorial):
     one_group = factorial.select(group="control")
     said = repr(cl.relate_covariates(with_people(one_group, age=np.arange(12) % 3)))
     assert "groups" not in said and "Not tested, as they hold text: stress." in said
-    with pytest.raises(cl.InputError, match="stress.*between"):
+    with pytest.raises(cl.InputError, match=r"stress.*between"):
         cl.relate_covariates(replace(one_group, participants=one_group.participants.drop(columns="age")))
