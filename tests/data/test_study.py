@@ -27,7 +27,7 @@ def test_the_order_of_rows_in_any_table_changes_no_result(small, seed):
     trials, people, ratings = (
         table.sample(frac=1, random_state=seed) for table in (small.trials, small.participants, small.ratings)
     )
-    built = cl.Study(small.task, trials.drop(columns="group"), people, ratings)
+    built = cl.Study(small.task, trials.drop(columns=["group", "phase"]), people, ratings)
     pd.testing.assert_frame_equal(by_keys(built.trials), small.trials)
     pd.testing.assert_frame_equal(by_keys(built.ratings), small.ratings)
     pd.testing.assert_frame_equal(by_keys(cl.score(built).sessions), cl.score(small).sessions)

@@ -9,6 +9,14 @@ from cuelens.io.task_file import PRESETS
 OUTCOMES = 'outcomes = ["a", "b"]\n'
 DECK = OUTCOMES + "[patterns]\n"
 WEATHER = 'based_on = "weather"\n'
+PHASE = WEATHER + '[[phases]]\nname = "a"\n'
+
+
+def test_a_phase_can_have_patterns_that_the_deck_lacks(tmp_path):
+    (tmp_path / "task.toml").write_text(PHASE + "[phases.patterns]\n1111 = [1, 3]\n0001 = [4, 1]", encoding="utf-8")
+    task = cl.load_task(tmp_path / "task.toml")
+    assert task.probabilities_in("a")[[0, 1, 14]].tolist() == [0.2, 7 / 9, 0.75]
+    assert (task.trials, task.phases[0].frequencies.sum()) == (200, 9)
 
 
 def test_any_deck_comes_from_a_file(clinic):
@@ -48,6 +56,20 @@ def test_the_command_line_and_the_presets_do_not_wait_for_pydantic():
         (WEATHER + "block = true", "block must be a whole number from 1 to 20,000, not true"),
         (WEATHER + "experiment = 3", r"starts with the line \[experiment\], not 3"),
         ("cards = ", "not valid TOML"),
+        (WEATHER + 'carry_over = "yes"', 'carry_over must be true or false, without quotes, not "yes"'),
+        (WEATHER + '[phases]\nname = "a"', r"phases must be tables that each start with the line \[\[phases\]\]"),
+        (WEATHER + "[[phases]]\ntrials = 5", r"no name under \[\[phases\]\]"),
+        (PHASE + "trails = 5", "Did you mean 'trials'"),
+        (PHASE + "trials = 0", "trials under .* from 1 to 20,000, not 0"),
+        (PHASE + 'mode = "observed"', "Did you mean 'observe'"),
+        (PHASE + 'reverse = "true"', "reverse under .* true or false"),
+        (PHASE + "carry_over = true", "carry_over is a setting of the whole task. Move it above"),
+        (PHASE + "participants = [1, 2]", "a list of ids in quotes"),
+        (PHASE + "session = 2", "session 1 has no phase"),
+        (PHASE + '[[phases]]\nname = "A"', "two phases are called 'a'"),
+        (PHASE + "reverse = true\n[phases.patterns]\n0001 = [1, 2]", "both reverse and patterns"),
+        (PHASE + "[phases.patterns]\n001 = [1, 2]", "'001' must be 4 digits"),
+        (WEATHER + "".join(f'[[phases]]\nname = "{n}"\n' for n in range(13)), "phases .* from 0 to 12, not 13"),
     ],
 )
 def test_a_faulty_task_file_is_named_with_its_fault(tmp_path, text, message):

@@ -57,13 +57,14 @@ class Study:
             raise InputError(f"Expected a Task, not {type(self.task).__name__}. Make one with cuelens.load_task.")
         trials, arrays = tidy_trials(self.task, self.trials)
         people = tidy_participants(self.participants, trials)
+        trials = trials.assign(group=trials["participant"].map(people.set_index("participant")["group"]))
         trials, arrays, phase_notes = with_phases(self.task, trials, arrays)
         notes = tuple(dict.fromkeys([*self.account, *phase_notes]))
         if len(people) < len(self.participants):
             absent = set(self.participants["participant"].astype(str)) - set(people["participant"])
             notes = (*notes, f"Left out, as they have no trials: {listing(sorted(absent))}.")
         self._settle(trials=trials, arrays=arrays, participants=people, account=notes)
-        self._settle(trials=self.with_groups(trials), ratings=tidy_ratings(self.task, self.ratings, self.sessions))
+        self._settle(ratings=tidy_ratings(self.task, self.ratings, self.sessions))
 
     def _settle(self, **values: object) -> None:
         """Set fields of this frozen object while it is being made."""

@@ -18,8 +18,12 @@ class Tables(NamedTuple):
 def keep_rows(trials: pd.DataFrame, arrays: TrialArrays, ratings: pd.DataFrame, kept: np.ndarray) -> Tables:
     """Keep some trials, numbered as if the others had never been, and the ratings that follow them."""
     session = arrays.session_of_row
-    dropped_so_far = np.cumsum(~kept)
-    dropped_earlier = (dropped_so_far - ~kept)[arrays.offsets[:-1]]  # in earlier sessions
+    # A dropped row takes with it any trials just before it that the file lacks.
+    steps = np.diff(arrays.trial, prepend=0)
+    steps[arrays.offsets[:-1]] = arrays.trial[arrays.offsets[:-1]]
+    dropped = steps * ~kept
+    dropped_so_far = np.cumsum(dropped)
+    dropped_earlier = (dropped_so_far - dropped)[arrays.offsets[:-1]]  # in earlier sessions
     trial = arrays.trial - (dropped_so_far - dropped_earlier[session])
     rows = np.flatnonzero(kept)
     new_trials, new_arrays = _take(trials, arrays, rows, session[rows], trial[rows])

@@ -24,6 +24,7 @@ class Phase:
         reverse: Whether the deck's two outcomes are swapped.
         probabilities: P(second outcome) for each pattern, if the phase has patterns of its own.
         frequencies: And how often it shows each.
+        participants: The ids of the only people who had this phase, or None for everyone.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Phase:
     reverse: bool = False
     probabilities: np.ndarray | None = None
     frequencies: np.ndarray | None = None
+    participants: tuple[str, ...] | None = None
 
 
 _ONE_PHASE = (Phase(LEARNING),)
@@ -183,6 +185,7 @@ class Task:
     def _phase_settings(self, phase: Phase) -> dict[str, Any]:
         settings: dict[str, Any] = {"name": phase.name, "trials": phase.trials, "mode": phase.mode}
         settings |= {"session": phase.session, "reverse": phase.reverse}
+        settings["participants"] = list(phase.participants or ())
         if phase.probabilities is not None:
             frequencies = self.frequencies if phase.frequencies is None else phase.frequencies
             settings["patterns"] = self._pattern_table(frequencies, phase.probabilities)

@@ -120,6 +120,8 @@ def _build_phase(settings: dict[str, Any], all_bits: list[str], deck_probabiliti
     if settings.get("patterns"):
         arrays = _deck_arrays(settings["patterns"], all_bits, deck_probabilities)
         options["frequencies"], options["probabilities"] = arrays
+    if settings.get("participants"):
+        options["participants"] = tuple(settings["participants"])
     return Phase(settings["name"].strip(), **options)
 
 

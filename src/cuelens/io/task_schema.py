@@ -39,10 +39,22 @@ class PhaseTable(Schema):
     trials: Annotated[int | None, whole_number(1, limits.SESSION_TRIALS)] = None
     mode: Annotated[str, one_of("mode", MODES)] = "feedback"
     session: Annotated[int | None, whole_number(1, 100)] = None
+    participants: list[str] | None = Field(
+        default=None, min_length=1, description='a list of ids in quotes, such as ["P01", "P02"]'
+    )
     reverse: Flag = False
     patterns: dict[str, OutcomeCounts | PatternTable] | None = Field(
         default=None, min_length=1, description=_PATTERNS_WANTED.replace("[patterns]", "[phases.patterns]")
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_placement(cls, settings: Any) -> Any:
+        """In TOML, a line at the end of the file belongs to the last phase."""
+        for name in settings:
+            if name in TaskFile.model_fields and name not in cls.model_fields:
+                raise InputError(f"{name} is a setting of the whole task. Move it above the first [[phases]].")
+        return settings
 
     @model_validator(mode="after")
     def _check_probabilities(self) -> Self:
@@ -93,8 +105,10 @@ class TaskFile(Schema):
     @model_validator(mode="after")
     def _check_phases(self) -> Self:
         check_count("The number of phases", len(self.phases), 0, limits.PHASES)
-        _check_different_names("the phases' names", [phase.name for phase in self.phases], len(self.phases))
+        names = [phase.name.strip().casefold() for phase in self.phases]
         for phase in self.phases:
+            if names.count(phase.name.strip().casefold()) > 1:
+                raise InputError(f"two phases are called {phase.name!r}. Give each a name of its own.")
             if phase.patterns:
                 _check_deck(phase.patterns, _count_cards(self.patterns))
         for session in range(1, max((phase.session or 1 for phase in self.phases), default=0) + 1):

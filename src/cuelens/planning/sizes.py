@@ -30,6 +30,8 @@ def session_length(task: Task, trials: int | None, period: int = 0) -> int:
 
     With phases, `trials` lengthens or shortens the last one.
     """
+    if any(phase.participants for phase in task.phases):
+        raise InputError("Trials cannot be made for phases that name their `participants`. Remove those lines.")
     *earlier, last = (task.phases[index] for index in task.phases_in(period))
     before_last = 0
     for phase in earlier:
