@@ -170,7 +170,7 @@ def test_codings_of_cards_that_read_equally_well_are_offered():
 
 
 def test_another_deck_offers_the_tasks_that_have_its_number_of_cards(table, clinic):
-    assert labels(problem_of(table, task=clinic)) == ["weather", "ice_cream", "observed"]
+    assert labels(problem_of(table, task=clinic)) == ["weather", "ice_cream", "knowlton", "observed"]
     three_cards = cl.simulate("delta", 3, task=clinic, seed=1).trials
     assert labels(problem_of(three_cards)) == ["observed"]
     estimated = read_answering(three_cards, ("wrong_number_of_cards", "observed"))

@@ -19,7 +19,10 @@ def as_pandas_reads_it(name):
 def test_an_export_of_the_first_release_reads_back_whole(source):
     study = cl.read(EXPORTS / source)
     for name in ("trials", "participants", "ratings"):
-        pd.testing.assert_frame_equal(getattr(study, name), as_pandas_reads_it(name), check_dtype=False)
+        expected = as_pandas_reads_it(name)
+        if name == "trials":
+            expected["phase"] = "learning"
+        pd.testing.assert_frame_equal(getattr(study, name), expected, check_dtype=False)
     assert (len(study.trials), len(study.ratings), study.trials["response"].isna().sum()) == (24, 8, 2)
     assert (study.task.name, study.task.cards, study.task.block) == ("clinic", ("fever", "rash"), 6)
     deck = dict(zip(map(tuple, study.task.patterns), study.task.probabilities))

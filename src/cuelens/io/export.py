@@ -13,11 +13,12 @@ from cuelens.data.study import Study, check_study
 from cuelens.data.task import Task
 from cuelens.data.tidy import KEYS
 from cuelens.io.companions import companion
-from cuelens.io.task_file import PRESETS, load_task
+from cuelens.io.task_file import load_task
 from cuelens.io.text_tables import csv_bytes, tsv_bytes
 from cuelens.io.writing import write_new
 
 _BIDS_VERSION = "1.10.0"
+_ASSUMED_PRESETS = ("weather", "ice_cream")
 _LONGEST_LABEL = 40  # a path holds up to five labels, and Windows allows it 260 characters
 
 # Paths and their contents. None is a file that this study does not need, and that must not be there from another.
@@ -101,8 +102,8 @@ def _dataset_description(task: Task) -> bytes:
 
 
 def _task_file(task: Task) -> bytes | None:
-    """The task as TOML, or None for a preset, which the reader recognises by itself."""
+    """The task as TOML, or None for a preset that the reader assumes from the outcomes' names."""
     settings = task.settings()
-    if task.name in PRESETS and settings == load_task(task.name).settings():
+    if task.name in _ASSUMED_PRESETS and settings == load_task(task.name).settings():
         return None
     return tomli_w.dumps(settings).encode()

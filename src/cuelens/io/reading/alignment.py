@@ -3,20 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, xlogy
+from scipy.special import chdtrc, chdtri, xlogy
 
-from cuelens.data.study import session_labels
-from cuelens.data.task import Task, pattern_codes
+from cuelens.data.task import Task, likelier_outcome, pattern_codes
 from cuelens.errors import listing
 from cuelens.io.reading.card_orders import candidate_orders, choose_orders, order_log_likelihoods, outcome_probabilities
-from cuelens.io.reading.presets import task_answers
-from cuelens.io.reading.problems import Answer, Code, as_reading_error
+from cuelens.io.reading.presets import presets, task_answers
+from cuelens.io.reading.problems import Answer, Code
 from cuelens.io.reading.rows import TrialRows
-from cuelens.io.reading.sessions import session_keys
-from cuelens.io.reading.tally import Tally, observe_task, tally_trials
+from cuelens.io.reading.tally import OTHER_DECK, Tally
 
 _ALPHA = 1e-6  # a study that did use the deck must practically never be refused
-_OTHER_DECK = 0.005  # mean divergence, in nats a trial: probabilities off by about .04
 _MIRROR_TOLERANCE = 0.02  # the weather deck's cards mirror each other only roughly
 _REMEDY = (
     'Describe your deck in a task file (--task my_task.toml), or use task="observed" to estimate it from the data.'
@@ -28,83 +25,134 @@ class Alignment(NamedTuple):
 
     Attributes:
         task: The deck, as given or as estimated.
-        pattern: For each trial, its row in `task.patterns`.
-        card_orders: Sessions × cards: the file's card at each of the task's positions, from 0.
-        notes: Lines for the account.
+        tally: The counts of trials.
+        orders: Orders × cards: the file's card at each of the task's positions, from 0. The first is the file's own.
+        rows_by_order: Orders × the tally's patterns: the row in `task.patterns`, or -1 where the deck has none.
+        order: For each session, its row in `orders`.
+        doubtful: For each session, whether the evidence leaves that in doubt.
+        is_estimated: Whether the deck is estimated from these trials.
+        notes: Lines for the account, on the choice of the deck.
     """
 
     task: Task
-    pattern: np.ndarray
-    card_orders: np.ndarray
-    notes: list[str]
+    tally: Tally
+    orders: np.ndarray
+    rows_by_order: np.ndarray
+    order: np.ndarray
+    doubtful: np.ndarray
+    is_estimated: bool = False
+    notes: tuple[str, ...] = ()
+
+    @property
+    def card_orders(self) -> np.ndarray:
+        """Sessions × cards: each session's row of `orders`."""
+        return self.orders[self.order]
+
+    @property
+    def deck_rows(self) -> np.ndarray:
+        """Sessions × the tally's patterns: each session's row of `rows_by_order`."""
+        return self.rows_by_order[self.order]
+
+    def patterns_of(self, rows: TrialRows) -> np.ndarray:
+        """For each trial, its row in `task.patterns`."""
+        return self.deck_rows[rows.session, self.tally.pattern_of_row]
 
 
-def line_up(rows: TrialRows, task: Task | None, *, may_reorder: bool) -> Alignment:
-    """Find each session's order of cards, and check the trials against the deck in that order.
+def line_up(tally: Tally, task: Task, *, may_reorder: bool) -> Alignment:
+    """Find each session's order of cards.
 
     Args:
-        rows: The trials, decoded and in order.
-        task: The deck, or None to estimate it from the data, with the cards as they are.
+        tally: The counts of trials, by the task's phases.
+        task: The deck.
         may_reorder: Whether other orders than the file's are tried.
     """
-    tally = tally_trials(rows)
-    orders = candidate_orders(task, tally) if task and may_reorder else np.array([range(rows.n_cards)])
-    if task is None:
-        with as_reading_error(Code.DECK_NOT_OBSERVABLE, rows.sheets[0].file):
-            task = observe_task(tally, rows.outcome_names)
-    deck_rows_by_order = task.find_patterns(pattern_codes(tally.patterns[:, orders])).T
-    choice = choose_orders(order_log_likelihoods(task, tally, deck_rows_by_order), tally.independent)
-    deck_rows = deck_rows_by_order[choice.order]  # sessions × the tally's patterns
-    pattern = deck_rows[rows.session, tally.pattern_of_row]
-
-    _refuse_foreign_patterns(rows, task, tally, pattern < 0)
-    _refuse_other_deck(rows, task, tally, deck_rows)
-    rows.refuse(
-        choice.doubtful[rows.session],
-        Code.UNCERTAIN_CARD_ORDER,
-        "the order of the cards differs between sessions, and this one is too short to show its own. Leave it out "
-        "under [drop] in a mapping, or put the cards in the task's order and set line_up_cards = false.",
-    )
-    if rows.outcome_coding_assumed and choice.order.any():
-        _refuse_mirrored_orders(rows, task, orders[np.unique(choice.order)])
-
-    labels = session_labels(session_keys(rows)).to_numpy()
-    notes = _note_odd_sessions(task, tally, deck_rows, labels) + _note_reordering(orders, choice.order, labels)
-    return Alignment(task, pattern, orders[choice.order], notes)
+    orders = candidate_orders(task, tally) if may_reorder else np.array([range(len(task.cards))])
+    rows_by_order = task.find_patterns(pattern_codes(tally.patterns[:, orders])).T
+    choice = choose_orders(order_log_likelihoods(task, tally, rows_by_order), tally.independent)
+    return Alignment(task, tally, orders, rows_by_order, choice.order, choice.doubtful)
 
 
-def _refuse_foreign_patterns(rows: TrialRows, task: Task, tally: Tally, foreign: np.ndarray) -> None:
-    if foreign.any():
+def refuse_foreign_patterns(rows: TrialRows, alignment: Alignment) -> None:
+    """Refuse a trial whose pattern the task lacks."""
+    task = alignment.task
+    tally = alignment.tally
+    if ((alignment.deck_rows < 0) & tally.shown.any(axis=1)).any():
+        foreign = alignment.patterns_of(rows) < 0
         bits = tally.pattern_names[tally.pattern_of_row[foreign.argmax()]]
         text = f"the pattern {bits} is not in the task {task.name!r}. Correct the row if it is a slip. {_REMEDY}"
         raise rows.error(foreign, Code.PATTERN_NOT_IN_TASK, text, task_answers(rows.n_cards, task))
 
 
+def refuse_misfit(rows: TrialRows, alignment: Alignment) -> None:
+    """Refuse outcomes that fit the deck in no order of the cards, and an order that is in doubt."""
+    if not fits_deck(alignment):
+        _refuse_other_deck(rows, alignment)
+    rows.refuse(
+        alignment.doubtful[rows.session],
+        Code.UNCERTAIN_CARD_ORDER,
+        "the order of the cards differs between sessions, and this one is too short to show its own. Leave it out "
+        "under [drop] in a mapping, or put the cards in the task's order and set line_up_cards = false.",
+    )
+    if rows.outcome_coding_assumed and alignment.order.any():
+        _refuse_mirrored_orders(rows, alignment.task, alignment.orders[np.unique(alignment.order)])
+
+
+def describe_alignment(alignment: Alignment, labels: np.ndarray) -> list[str]:
+    """Lines for the account, given each session's name."""
+    notes = list(alignment.notes)
+    odd = odd_sessions(alignment)
+    if odd.any():
+        notes.append(f"Check the outcomes of {listing(labels[odd])}: they are far from the task's probabilities.")
+    return notes + _note_reordering(alignment.orders, alignment.order, labels)
+
+
 def _deviance(first: np.ndarray, second: np.ndarray, p_second: np.ndarray) -> np.ndarray:
-    """The G statistic of counts of the two outcomes against their probabilities, summed over the last axis."""
+    """The G statistic of counts of the two outcomes against their probabilities, summed over phases and patterns."""
     total = np.maximum(first + second, 1)
     terms = xlogy(first, first / total / (1 - p_second)) + xlogy(second, second / total / p_second)
-    return 2 * terms.sum(axis=-1)
+    return 2 * terms.sum(axis=(-2, -1))
 
 
-def _refuse_other_deck(rows: TrialRows, task: Task, tally: Tally, deck_rows: np.ndarray) -> None:
-    """Refuse a study whose outcomes differ from the task's both surely, by a G test, and by enough to matter."""
-    n_patterns = len(task.patterns)
-    # A row of -1 has no trials by this stage, so it can be counted anywhere.
-    pooled_rows = deck_rows[tally.independent].clip(0).ravel()
-    first = np.bincount(pooled_rows, tally.first[tally.independent].ravel(), n_patterns)
-    second = np.bincount(pooled_rows, tally.second[tally.independent].ravel(), n_patterns)
-    deviance = _deviance(first, second, outcome_probabilities(task, np.arange(n_patterns)))
-    is_sure = chdtrc(n_patterns, deviance) < _ALPHA
-    is_large = deviance / 2 > _OTHER_DECK * (first + second).sum()
-    if not (is_sure and is_large):
-        return
+def _pool(alignment: Alignment, counts: np.ndarray) -> np.ndarray:
+    """Phases × the task's patterns: one of the tally's counts, over the sessions that are separate evidence."""
+    sessions = alignment.tally.independent
+    deck_rows = alignment.deck_rows[sessions].clip(0).ravel()  # a row of -1 has no trials, so it can go anywhere
+    n_patterns = len(alignment.task.patterns)
+    return np.array([np.bincount(deck_rows, phase.ravel(), n_patterns) for phase in counts[sessions].swapaxes(0, 1)])
 
+
+def fits_deck(alignment: Alignment) -> bool:
+    """False if the outcomes differ from the task's both surely, by a G test, and by enough to matter."""
+    task = alignment.task
+    first = _pool(alignment, alignment.tally.first)
+    second = _pool(alignment, alignment.tally.second)
+    deviance = _deviance(first, second, outcome_probabilities(task, np.arange(len(task.patterns))[None])[0])
+    is_sure = chdtrc(first.size, deviance) < _ALPHA
+    is_large = deviance / 2 > OTHER_DECK * (first + second).sum()
+    return not (is_sure and is_large)
+
+
+def odd_sessions(alignment: Alignment) -> np.ndarray:
+    """Whether each session's outcomes fail a G test, with Bonferroni's correction."""
+    tally = alignment.tally
+    p_second = outcome_probabilities(alignment.task, alignment.rows_by_order)[alignment.order]
+    deviance = _deviance(tally.first, tally.second, p_second)
+    return deviance > chdtri(alignment.task.phase_probabilities.size, _ALPHA / len(deviance))
+
+
+def _refuse_other_deck(rows: TrialRows, alignment: Alignment) -> None:
+    task = alignment.task
     answers = task_answers(rows.n_cards, task)
-    has_both_outcomes = np.minimum(first, second) > 0
-    if has_both_outcomes[task.optimal != 0].any():
+    has_both_outcomes = (
+        np.minimum(_pool(alignment, alignment.tally.first), _pool(alignment, alignment.tally.second)) > 0
+    )
+    if has_both_outcomes[likelier_outcome(task.phase_probabilities) != 0].any():
         code = Code.OUTCOMES_DO_NOT_FIT_TASK
         text = f"the outcomes fit no order of the cards of the task {task.name!r}. {_REMEDY}"
+        fitting = _fitting_presets(alignment)
+        if fitting:
+            text += f" They do fit the {fitting[0]} deck (--task {fitting[0]})."
+        answers = [answer for answer in answers if answer.task in fitting or answer.task not in presets()]
     else:
         code = Code.OUTCOMES_NEVER_VARY
         text = (
@@ -115,6 +163,16 @@ def _refuse_other_deck(rows: TrialRows, task: Task, tally: Tally, deck_rows: np.
         answers = rows.layouts[0].answers_for("outcome") + answers
     sheet, row = rows.locate(0)
     raise sheet.error(code, text, part=f"row {row} onwards", row=row, answers=answers)
+
+
+def _fitting_presets(alignment: Alignment) -> list[str]:
+    """The presets that have these trials' patterns and fit their outcomes, in some order of the cards."""
+    if alignment.task.has_phases:
+        return []
+    tally = alignment.tally
+    alike = [preset for preset in presets().values() if len(preset.cards) == len(alignment.task.cards)]
+    lined_up = [line_up(tally, preset, may_reorder=len(alignment.orders) > 1) for preset in alike]
+    return [each.task.name for each in lined_up if (each.deck_rows >= 0).all() and fits_deck(each)]
 
 
 def _refuse_mirrored_orders(rows: TrialRows, task: Task, orders: np.ndarray) -> None:
@@ -133,15 +191,6 @@ def _refuse_mirrored_orders(rows: TrialRows, task: Task, orders: np.ndarray) -> 
             Answer(f"1 is {second}", {"outcome": {"0": first, "1": second}}),
         ],
     )
-
-
-def _note_odd_sessions(task: Task, tally: Tally, deck_rows: np.ndarray, labels: np.ndarray) -> list[str]:
-    """A G test of each session's outcomes, with Bonferroni's correction."""
-    deviance = _deviance(tally.first, tally.second, outcome_probabilities(task, deck_rows))
-    odd = chdtrc(len(task.patterns), deviance) < _ALPHA / len(labels)
-    if not odd.any():
-        return []
-    return [f"Check the outcomes of {listing(labels[odd])}: they are far from the task's probabilities."]
 
 
 def _note_reordering(orders: np.ndarray, chosen: np.ndarray, labels: np.ndarray) -> list[str]:

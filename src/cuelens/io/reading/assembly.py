@@ -1,58 +1,102 @@
 """Making a study's tidy tables from rows that are decoded, in order and lined up with their task."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from cuelens.data.arrays import TrialArrays
-from cuelens.data.phases import with_phases
+from cuelens.data.phases import Phased, with_phases
 from cuelens.data.study import Study, session_labels
-from cuelens.data.task import Task, likelier_outcome
+from cuelens.data.task import Task, card_columns, likelier_outcome
 from cuelens.data.tidy import KEYS, trial_columns
 from cuelens.errors import listing
 from cuelens.io.reading.alignment import Alignment
 from cuelens.io.reading.cells import Column
 from cuelens.io.reading.mapping import FileMapping
 from cuelens.io.reading.people import make_participants
+from cuelens.io.reading.reaction_times import read_reaction_times
 from cuelens.io.reading.rows import TrialRows
 from cuelens.io.reading.sessions import session_keys
+from cuelens.io.reading.vocabulary import squash
 
-_ROLES_KEPT_AS_COLUMNS = ("block", "correct")  # the tidy layout has none to replace them
+_ROLES_KEPT_AS_COLUMNS = ("block", "correct", "rt")  # the tidy layout has none to replace them
 # How far below chance responses must lie, in standard errors, to be called inverted. Guessing hardly ever does that.
 _INVERTED_STUDY = -3.5  # all sessions combined, by Stouffer's method
 _INVERTED_MEDIAN = -1.0  # so that a few extreme sessions do not speak for the study
 _INVERTED_SESSION = -4.0
 
 
-def build_study(rows: TrialRows, alignment: Alignment, listed: pd.DataFrame, mapping: FileMapping) -> Study:
-    """The study, as yet without ratings.
+class Draft(NamedTuple):
+    """All of a study that does not depend on its task.
+
+    Attributes:
+        rows: The trials, decoded and in order.
+        sessions: participant, session and group, with a row for each session.
+        keys: The trials' columns participant and session.
+        other_columns: The group, and the columns that follow it.
+        people: The table of participants.
+        notes: Lines for the account.
+    """
+
+    rows: TrialRows
+    sessions: pd.DataFrame
+    keys: dict[str, Column]
+    other_columns: dict[str, Column]
+    people: pd.DataFrame
+    notes: tuple[str, ...]
+
+    def task_phases(self, task: Task | None) -> np.ndarray:
+        """Each trial's place among the task's phases, which does not depend on its cards."""
+        first = np.zeros(len(self.rows), np.int8)
+        if task is None or not task.has_phases:
+            return first
+        return self._phased(task, pattern=first).arrays.phase
+
+    def study(self, alignment: Alignment) -> Study:
+        """The study under this task and these orders of the cards, as yet without ratings."""
+        trials, arrays, phase_notes = self._phased(alignment.task, alignment.patterns_of(self.rows))
+        inversions = _note_inverted_responses(arrays, session_labels(self.sessions))
+        account = (*self.rows.account, *self.notes, *phase_notes, *inversions)
+        # The stages have checked all that `Study` would, and with the file's own row numbers.
+        return Study(alignment.task, trials, self.people, account=account, _arrays=arrays)
+
+    def _phased(self, task: Task, pattern: np.ndarray) -> Phased:
+        rows = self.rows
+        arrays = TrialArrays.of(task, rows.session_offsets, rows.trial, pattern, rows.outcome, rows.response)
+        columns = self.keys | trial_columns(task, arrays) | self.other_columns
+        return with_phases(task, pd.DataFrame(columns, copy=False), arrays)
+
+
+def draft_study(rows: TrialRows, listed: pd.DataFrame, mapping: FileMapping) -> Draft:
+    """Gather the people, and the columns that need no task.
 
     Args:
         rows: The trials, decoded and in order.
-        alignment: The task, and each trial's pattern in it.
         listed: What tables of participants say, indexed by id.
         mapping: The user's settings.
     """
-    task = alignment.task
-    arrays = TrialArrays.of(task, rows.session_offsets, rows.trial, alignment.pattern, rows.outcome, rows.response)
-    other_columns = _other_columns(rows, task)
+    other_columns = _other_columns(rows)
     people = make_participants(rows, listed, other_columns, mapping)
     sessions = session_keys(rows).merge(people.table[["participant", "group"]], on="participant", how="left")
+    lengths = np.diff(rows.session_offsets)
 
     def by_trial(name: str) -> Column:
-        return sessions[name].array.repeat(arrays.lengths)
+        return sessions[name].array.repeat(lengths)
 
-    keys = {key: by_trial(key) for key in KEYS}
-    columns = keys | trial_columns(task, arrays) | {"group": by_trial("group")} | other_columns
-    phased = with_phases(task, pd.DataFrame(columns, copy=False), arrays)
-    inversions = _note_inverted_responses(phased.arrays, session_labels(sessions))
-    account = (*rows.account, *alignment.notes, *people.notes, *phased.notes, *inversions)
-    # The stages have checked all that `Study` would, and with the file's own row numbers.
-    return Study(task, phased.trials, people.table, account=account, _arrays=phased.arrays)
+    times = read_reaction_times(rows, other_columns, mapping)
+    columns = {"group": by_trial("group")} | other_columns | times.columns
+    for name, values in other_columns.items():
+        if squash(name) == "phase":  # in any case
+            columns.setdefault("phase", values)
+    return Draft(
+        rows, sessions, {key: by_trial(key) for key in KEYS}, columns, people.table, (*people.notes, *times.notes)
+    )
 
 
-def _other_columns(rows: TrialRows, task: Task) -> dict[str, Column]:
+def _other_columns(rows: TrialRows) -> dict[str, Column]:
     """The file's columns that the tidy ones do not replace. One whose name is taken gains "_in_file"."""
-    tidy_names = {*KEYS, "trial", *task.card_columns, "outcome", "response", "group"}
+    tidy_names = {*KEYS, "trial", *card_columns(rows.n_cards), "outcome", "response", "group"}
     columns: dict[str, Column] = {}
     if "task" in rows:
         columns["task"] = rows["task"].texts()

@@ -58,7 +58,7 @@ class Layout:
 
     def answers_for(self, role: str) -> list[Answer]:
         """The columns that play no role yet, as answers to which one plays this."""
-        used = {*self.cards, *self.columns.values()}
+        used = {*self.cards, *self.columns.values(), "phase"}
         return column_answers(role, (column for column in self.sheet.header if column not in used))
 
 

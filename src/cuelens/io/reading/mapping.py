@@ -16,7 +16,7 @@ ROLES = (*FILE_NAME_PARTS, "trial", "cards", "outcome", "response", "correct")
 CARD_CODINGS = ("bits", "card numbers", "pattern letters", "pattern numbers", "pattern numbers from 0")
 _MOST_GROUP_LETTERS = 100  # longer than any id
 
-Role = Annotated[str, one_of("role of a column", ROLES)]
+Role = Annotated[str, one_of("role of a column", [*ROLES, "rt"])]  # reaction times are no part of the decoding
 
 
 def _table(heading: str, example: str) -> Any:
@@ -41,6 +41,8 @@ class FileMapping(Schema):
         drop: For a column, the values of the rows that are not.
         feedback_after_timeout: Whether a missed trial still showed its outcome.
         line_up_cards: Whether the cards may be put in the task's order.
+        cards_differ_by_session: Whether a person's cards may be in another order in each session. If not, a session
+            that looks reversed is asked about.
     """
 
     columns: dict[Role, Any] = _table("columns", 'participant = "code"')
@@ -57,6 +59,7 @@ class FileMapping(Schema):
     drop: dict[Any, Any] = _table("drop", 'phase = ["practice"]')
     feedback_after_timeout: Flag = True
     line_up_cards: Flag = True
+    cards_differ_by_session: Flag = False
 
     @field_validator("columns")
     @classmethod

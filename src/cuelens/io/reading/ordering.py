@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cuelens import limits
+from cuelens.data.task import Task
 from cuelens.io.reading.cells import as_number, canonical, canonical_id
+from cuelens.io.reading.phase_order import phases_as_blocks
 from cuelens.io.reading.problems import Code
 from cuelens.io.reading.rows import TrialRows
 from cuelens.io.reading.sessions import natural_rank
@@ -18,13 +20,14 @@ _SHARE_OF_OTHER_SCREENS = 0.02  # with more rows left out for each trial, the fi
 _SHARE_OF_SKIPS = 0.5  # numbers that skip more often than this are times or counts of screens, not trials with gaps
 
 
-def order_trials(rows: TrialRows) -> TrialRows:
+def order_trials(rows: TrialRows, task: Task | None) -> TrialRows:
     """Sort decoded rows by session and trial, leave out exact duplicates, and fill in `trial`."""
     among_other_screens = rows.n_in_sheets - len(rows) > _SHARE_OF_OTHER_SCREENS * len(rows)
     # Until `_renumber`, `trial` holds the file's own numbers, which may start anywhere or be times.
     rows = _with_file_numbers(rows) if "trial" in rows else _with_row_numbers(rows)
     _refuse_similar_ids(rows)
-    rows = _sort(rows)
+    if not _is_increasing(rows.session, rows.trial):
+        rows = _sort(phases_as_blocks(rows, task))
     rows = _leave_out_duplicates(rows)
     rows = _renumber(rows, among_other_screens)
     rows.refuse(
@@ -90,23 +93,21 @@ def _sort(rows: TrialRows) -> TrialRows:
     """By session and number, or by session, block and number where the numbers restart."""
     if _numbers_restart(rows):
         return rows.take(np.lexsort((rows.trial, natural_rank(rows["block"]), rows.session)))
-    if _is_sorted(rows.session, rows.trial):
-        return rows
     return rows.take(np.lexsort((rows.trial, rows.session)))
 
 
-def _is_sorted(session: np.ndarray, number: np.ndarray) -> bool:
+def _is_increasing(session: np.ndarray, number: np.ndarray) -> bool:
     """Most files are in order, and this check is far quicker than sorting them."""
     later_session = session[1:] > session[:-1]
-    later_trial = (session[1:] == session[:-1]) & (number[1:] >= number[:-1])
+    later_trial = (session[1:] == session[:-1]) & (number[1:] > number[:-1])
     return bool((later_session | later_trial).all())
 
 
 def _numbers_restart(rows: TrialRows) -> bool:
     """Whether there are blocks, and some session has a trial number twice."""
-    if "block" not in rows:
+    if "block" not in rows or _is_increasing(rows.session, rows.trial):
         return False
-    order = slice(None) if _is_sorted(rows.session, rows.trial) else np.lexsort((rows.trial, rows.session))
+    order = np.lexsort((rows.trial, rows.session))
     return bool(_same_as_previous(rows.session[order], rows.trial[order]).any())
 
 

@@ -116,7 +116,7 @@ def _is_covariate(column: pd.Series, person: np.ndarray) -> bool:
     """Whether a column of the trials differs between people, and never within one."""
     if column[person == 0].nunique() > 1:  # the first person rules most columns out, at little cost
         return False
-    return column.groupby(person).nunique().max() == 1 and column.nunique() > 1
+    return column.nunique() > 1 and column.groupby(person).nunique().max() == 1
 
 
 def _find_groups(

@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+import numpy as np
+
 from cuelens import limits
 from cuelens.data.task import Task
 from cuelens.errors import listing
@@ -16,6 +18,7 @@ from cuelens.io.task_file import PRESETS, load_task
 DEFAULT_PRESET = "weather"
 OBSERVED = "observed"  # in place of a task: estimate the deck from the data
 NOTHING_RECORDED = {*BLANKS, *WORDS["missed"]}  # in a column of outcomes, responses or correctness
+_DECK = ("patterns", "frequencies", "probabilities")
 _MEDIA_FILE = re.compile(r"(\w+)\.(?:png|jpe?g|bmp|gif|svg|wav)\b")
 _HTML_TAG = re.compile(r"<[^>]*>")
 
@@ -24,6 +27,14 @@ _HTML_TAG = re.compile(r"<[^>]*>")
 def presets() -> dict[str, Task]:
     """Each preset by name, with the default first, so that it wins a tie."""
     return {name: load_task(name) for name in sorted(PRESETS, key=lambda name: name != DEFAULT_PRESET)}
+
+
+def preset_of(task: Task) -> str | None:
+    """The name of the first preset that has this task's deck, if any has."""
+    for name, preset in presets().items():
+        if all(np.array_equal(getattr(preset, part), getattr(task, part)) for part in _DECK):
+            return name
+    return None
 
 
 def bare_word(label: str) -> str:

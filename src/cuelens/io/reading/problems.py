@@ -34,6 +34,10 @@ class Code(StrEnum):
     OUTCOMES_DO_NOT_FIT_TASK = "outcomes_do_not_fit_task"
     DECK_NOT_OBSERVABLE = "deck_not_observable"
     TASKS_DIFFER = "tasks_differ"
+    OTHER_PRESET_FITS = "other_preset_fits"
+    OUTCOMES_CHANGE = "outcomes_change"
+    CARDS_OR_OUTCOMES_CHANGE = "cards_or_outcomes_change"
+    PHASES_NOT_PLACED = "phases_not_placed"
     # Outcomes and responses
     UNKNOWN_OUTCOME = "unknown_outcome"
     UNKNOWN_RESPONSE = "unknown_response"
@@ -47,6 +51,7 @@ class Code(StrEnum):
     NOT_A_NUMBER = "not_a_number"
     CONFLICTING_TRIALS = "conflicting_trials"
     SESSION_IN_TWO_FILES = "session_in_two_files"
+    UNCERTAIN_PHASE_ORDER = "uncertain_phase_order"
     FEEDBACK_ROWS = "feedback_rows"
     # People
     SIMILAR_IDS = "similar_ids"
@@ -69,11 +74,13 @@ class Answer:
         label: The choice in a word or two, such as a column's name or an outcome.
         mapping: Settings to merge into the mapping, such as {"response": {"f": "sun"}}.
         task: The `task` to pass, or None to leave it as it was.
+        task_file: The text of a task file to save, and to pass as the `task`; or None.
     """
 
     label: str
     mapping: dict[str, Any] = field(default_factory=dict)
     task: str | None = None
+    task_file: str | None = None
 
 
 @dataclass(frozen=True)

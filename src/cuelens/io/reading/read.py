@@ -7,15 +7,16 @@ from typing import Any
 
 from cuelens.data.study import Study
 from cuelens.data.task import Task
-from cuelens.io.reading.alignment import line_up
-from cuelens.io.reading.assembly import build_study
+from cuelens.io.reading.assembly import draft_study
 from cuelens.io.reading.cards import decode_cards
+from cuelens.io.reading.carry_over import decide_carry_over
+from cuelens.io.reading.checking import Origin, settle_task
 from cuelens.io.reading.gathering import gather_trials
 from cuelens.io.reading.mapping import load_mapping
 from cuelens.io.reading.ordering import order_trials
 from cuelens.io.reading.outcome_coding import decode_outcomes
 from cuelens.io.reading.people import attach_response_by, read_listed_people
-from cuelens.io.reading.presets import DEFAULT_PRESET, OBSERVED, detect_preset
+from cuelens.io.reading.presets import DEFAULT_PRESET, OBSERVED, detect_preset, presets
 from cuelens.io.reading.ratings import add_ratings
 from cuelens.io.reading.row_filters import leave_out_never_run, leave_out_other_screens, refuse_feedback_rows
 from cuelens.io.reading.sessions import number_sessions, order_people_as_listed
@@ -37,7 +38,7 @@ def read(
     Args:
         source: The trials: a file, a folder, a glob, a DataFrame, or a list of them.
         task: A preset, a task file, or "observed" to estimate the deck from the data. By default it is the task
-            that is stored with the data, or else the preset whose outcomes they name.
+            that is stored with the data, or else the preset that they fit.
         columns: The column for each role whose name is unusual, as in {"response": "pressed"}.
         mapping: A TOML file or a dict that explains unusual columns and values. `draft_mapping` writes one.
         participants: A table of groups and covariates, given as `source` is.
@@ -52,13 +53,13 @@ def read(
     """
     rules = load_mapping(mapping, columns)
     sources = open_sources(source, rules, participants, ratings)
-    deck = None if task == OBSERVED else load_task(task or sources.task or DEFAULT_PRESET)
+    deck = None if task == OBSERVED else load_task(task or sources.task or presets()[DEFAULT_PRESET])
 
     # Which rows are trials, and what did they show?
     rows = gather_trials(sources, deck, rules)
     if task is None and sources.task is None:
         deck = load_task(detect_preset(rows, rules) or DEFAULT_PRESET)
-    rows = leave_out_other_screens(rows, rules)
+    rows = leave_out_other_screens(rows, deck, rules)
     rows = decode_cards(rows, deck, rules)
 
     # Whose are they?
@@ -70,15 +71,24 @@ def read(
     # What happened, and in what order?
     rows = attach_response_by(rows, listed.table, rules)
     rows = decode_outcomes(rows, deck, rules)
-    rows = order_trials(rows)
+    rows = order_trials(rows, deck)
     rows = leave_out_never_run(rows)
     refuse_feedback_rows(rows)
 
     # Do they fit the task? The cards in a database from `serve` are in its order already.
     all_from_databases = sources.n_databases >= len(rows.sheets)
-    alignment = line_up(rows, deck, may_reorder=rules.line_up_cards and not all_from_databases)
+    if task is None and sources.task is None:
+        origin = Origin.ASSUMED
+    elif task is None and all_from_databases:
+        origin = Origin.SERVED
+    else:
+        origin = Origin.GIVEN
+    draft = draft_study(rows, listed.table, rules)
+    study, alignment = settle_task(
+        draft, deck, origin, rules, may_reorder=rules.line_up_cards and not all_from_databases
+    )
+    study = decide_carry_over(study)
 
-    study = build_study(rows, alignment, listed.table, rules)
     study = add_ratings(study, sources.with_rows("ratings"), alignment.card_orders, rules)
     account = tuple(dict.fromkeys(study.account))  # each file of a folder gives the same lines
     return replace(study, account=account, sources=sources.hashes, _arrays=study.arrays)

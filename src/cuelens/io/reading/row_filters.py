@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuelens.data.arrays import MISSING
+from cuelens.data.task import Task
 from cuelens.io.reading.cells import Cells, canonical
 from cuelens.io.reading.mapping import FileMapping, as_list
 from cuelens.io.reading.problems import Code
@@ -26,7 +27,7 @@ _ECHO_SHARE_OF_MISSES = 0.9
 _ECHO_SHARE_OF_ROWS = 0.3
 
 
-def leave_out_other_screens(rows: TrialRows, mapping: FileMapping) -> TrialRows:
+def leave_out_other_screens(rows: TrialRows, task: Task | None, mapping: FileMapping) -> TrialRows:
     """Apply the mapping's rules for rows. Unless one says which to keep, apply the software's and the usual too."""
     repeats_header = rows["response"].where(is_usual_name) & rows.card_text[0].where(is_usual_name)
     rows = rows.leave_out(repeats_header, "as they repeat the header")
@@ -40,7 +41,8 @@ def leave_out_other_screens(rows: TrialRows, mapping: FileMapping) -> TrialRows:
         if (cells := rows.find_column(name)) is not None:
             rows = _drop(rows, cells, name, values)
     rows = _leave_out_practice_loops(rows)
-    return _leave_out_labelled_screens(rows)
+    phase_names = {canonical(phase.name) for phase in task.phases} if task else set()
+    return _leave_out_labelled_screens(rows, phase_names)
 
 
 def _column_or_role(rows: TrialRows, name: str) -> Cells:
@@ -73,18 +75,21 @@ def _leave_out_practice_loops(rows: TrialRows) -> TrialRows:
     return rows
 
 
-def _leave_out_labelled_screens(rows: TrialRows) -> TrialRows:
-    """Leave out what a column such as trial_type or phase calls practice, fixation, feedback and so on."""
+def _leave_out_labelled_screens(rows: TrialRows, phase_names: set[str]) -> TrialRows:
+    """Leave out what a column such as trial_type calls practice, fixation and so on, unless it is a task's phase."""
     screen_columns = [name for names in columns_named(NAMES["screen"], rows.header) for name in names]
     for name in screen_columns:
         screens = rows.column(name).relabel(canonical)
-        # Where people answered, "feedback" is the name of a condition and not of a screen.
-        answered = screens.take(rows["response"].filled()).present()
-        unwanted = [
+        suspects = [
             screen
             for screen in screens.present()
-            if is_practice(screen) or (OTHER_SCREENS.match(screen) and screen not in answered)
+            if (is_practice(screen) or OTHER_SCREENS.match(screen)) and screen not in phase_names
         ]
+        if not suspects:
+            continue
+        # Where people answered, "feedback" is the name of a condition and not of a screen.
+        answered = screens.take(rows["response"].filled()).present()
+        unwanted = [screen for screen in suspects if is_practice(screen) or screen not in answered]
         rows = _drop(rows, screens, name, unwanted)
     return rows
 

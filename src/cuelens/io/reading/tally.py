@@ -9,6 +9,7 @@ from cuelens.io.reading.presets import OBSERVED
 from cuelens.io.reading.rows import TrialRows
 from cuelens.io.task_file import make_task
 
+OTHER_DECK = 0.005  # the mean divergence that matters, in nats a trial: probabilities off by about .04
 _OPENING_TRIALS = 6  # two shuffles of a deck hardly ever begin with the same six patterns
 
 
@@ -18,14 +19,16 @@ class Tally(NamedTuple):
     Attributes:
         patterns: Patterns × cards, 1 where the pattern shows the card.
         pattern_of_row: For each trial, its row in `patterns`.
-        shown: Sessions × patterns: the number of trials.
-        first: Sessions × patterns: those that ended in the first outcome.
-        second: Sessions × patterns: those that ended in the second.
+        phase_of_row: For each trial, its place among the task's phases.
+        shown: Sessions × phases × patterns: the number of trials.
+        first: The same: those that ended in the first outcome.
+        second: The same: those that ended in the second.
         independent: The sessions that are separate evidence: the longest of each set that share a list of trials.
     """
 
     patterns: np.ndarray
     pattern_of_row: np.ndarray
+    phase_of_row: np.ndarray
     shown: np.ndarray
     first: np.ndarray
     second: np.ndarray
@@ -37,15 +40,15 @@ class Tally(NamedTuple):
         return ["".join(map(str, pattern)) for pattern in self.patterns]
 
 
-def tally_trials(rows: TrialRows) -> Tally:
-    """Count decoded rows, which must be in order."""
+def tally_trials(rows: TrialRows, phase_of_row: np.ndarray, n_phases: int) -> Tally:
+    """Count decoded rows, which must be in order, given the place of each among the task's phases."""
     is_seen = np.bincount(rows.pattern_code) > 0
     codes = np.flatnonzero(is_seen)
     patterns = (codes[:, None] >> np.arange(rows.n_cards)[::-1]) & 1  # card 1 is the highest bit
     pattern_of_row = (np.cumsum(is_seen) - 1)[rows.pattern_code]
 
-    shape = (rows.session[-1] + 1, len(codes))
-    cell = np.ravel_multi_index((rows.session, pattern_of_row), shape)
+    shape = (rows.session[-1] + 1, n_phases, len(codes))
+    cell = np.ravel_multi_index((rows.session, phase_of_row, pattern_of_row), shape)
 
     def count(cells: np.ndarray) -> np.ndarray:
         return np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
@@ -53,31 +56,42 @@ def tally_trials(rows: TrialRows) -> Tally:
     return Tally(
         patterns,
         pattern_of_row,
+        phase_of_row,
         shown=count(cell),
         first=count(cell.compress(rows.outcome == 0)),
         second=count(cell.compress(rows.outcome == 1)),
-        independent=_independent_sessions(rows),
+        independent=first_of_each_list(rows.pattern_code, rows.session_offsets, np.arange(shape[0])),
     )
 
 
-def _independent_sessions(rows: TrialRows) -> np.ndarray:
-    """Many labs give everyone one fixed list of trials. Sessions that open alike are taken to share one."""
-    offsets = rows.session_offsets
-    lengths = np.diff(offsets)
+def first_of_each_list(
+    pattern: np.ndarray, offsets: np.ndarray, sessions: np.ndarray, visit: np.ndarray | None = None
+) -> np.ndarray:
+    """Many labs give everyone one fixed list of trials. Of these sessions, the longest of each set that open alike.
+
+    Args:
+        pattern: Each trial's pattern.
+        offsets: Session s is rows offsets[s] to offsets[s + 1].
+        sessions: Those to choose from.
+        visit: A number for each of them, if only those that share it can share a list.
+    """
+    lengths = np.diff(offsets)[sessions]
     steps = np.minimum(np.arange(_OPENING_TRIALS), lengths[:, None] - 1)  # a short session repeats its last
-    openings = rows.pattern_code[offsets[:-1, None] + steps]
+    openings = pattern[offsets[sessions, None] + steps]
+    if visit is not None:
+        openings = np.column_stack([openings, visit])
     longest_first = np.argsort(-lengths, kind="stable")
     _, first_of_each_opening = np.unique(openings[longest_first], axis=0, return_index=True)
-    return longest_first[first_of_each_opening]
+    return sessions[longest_first[first_of_each_opening]]
 
 
 def observe_task(tally: Tally, outcome_names: tuple[str, str]) -> Task:
     """The deck that the data show, at the length of a typical session."""
-    shares = tally.shown.sum(axis=0) / tally.shown.sum()
-    typical_length = np.median(tally.shown.sum(axis=1))
+    shares = tally.shown.sum(axis=(0, 1)) / tally.shown.sum()
+    typical_length = np.median(tally.shown.sum(axis=(1, 2)))
     frequencies = np.maximum(np.round(shares * typical_length), 1)
-    second = tally.second.sum(axis=0)
-    with_outcome = tally.first.sum(axis=0) + second
+    second = tally.second.sum(axis=(0, 1))
+    with_outcome = tally.first.sum(axis=(0, 1)) + second
     probabilities = np.where(with_outcome > 0, second / np.maximum(with_outcome, 1), 0.5)
     patterns = {
         name: {"trials": int(frequency), "probability": float(probability)}

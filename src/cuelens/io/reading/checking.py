@@ -1,0 +1,59 @@
+"""Settling the task: lining the trials up with a deck, and refusing them if it does not describe them."""
+
+from dataclasses import replace
+from enum import Enum, auto
+
+from cuelens.data.study import Study, session_labels
+from cuelens.data.task import Task
+from cuelens.io.reading.alignment import Alignment, describe_alignment, line_up, refuse_foreign_patterns, refuse_misfit
+from cuelens.io.reading.assembly import Draft
+from cuelens.io.reading.change_error import change_error
+from cuelens.io.reading.changes import find_changes
+from cuelens.io.reading.deck_choice import choose_deck, refuse_other_preset
+from cuelens.io.reading.mapping import FileMapping
+from cuelens.io.reading.problems import Code, as_reading_error
+from cuelens.io.reading.tally import observe_task, tally_trials
+
+
+class Origin(Enum):
+    """Where the task comes from."""
+
+    ASSUMED = auto()  # from the outcomes' names
+    GIVEN = auto()  # by the user, or in a file beside the data
+    SERVED = auto()  # it dealt these very trials
+
+
+def settle_task(
+    draft: Draft, task: Task | None, origin: Origin, mapping: FileMapping, *, may_reorder: bool
+) -> tuple[Study, Alignment]:
+    """The study under a task that fits it, and how its cards were lined up.
+
+    Args:
+        draft: The trials and the people.
+        task: The task, or None to estimate the deck from the data, with the cards as they are.
+        origin: Where the task comes from.
+        mapping: The user's settings.
+        may_reorder: Whether other orders of the cards than the file's are tried.
+    """
+    rows = draft.rows
+    with as_reading_error(Code.PHASES_NOT_PLACED, rows.sheets[0].file):
+        tally = tally_trials(rows, draft.task_phases(task), len(task.phases) if task else 1)
+    if task is None:
+        with as_reading_error(Code.DECK_NOT_OBSERVABLE, rows.sheets[0].file):
+            observed = observe_task(tally, rows.outcome_names)
+        alignment = line_up(tally, observed, may_reorder=False)._replace(is_estimated=True)
+    else:
+        alignment = line_up(tally, task, may_reorder=may_reorder)
+    refuse_foreign_patterns(rows, alignment)
+    if task is not None and origin is Origin.ASSUMED:
+        alignment = choose_deck(alignment, may_reorder=may_reorder)
+
+    study = draft.study(alignment)
+    # A change makes any deck and any order of the cards fit badly, so it is looked for first.
+    if origin is not Origin.SERVED and (changes := find_changes(study, draft.sessions, alignment, mapping)):
+        raise change_error(rows, study, changes)
+    if task is not None and origin is Origin.GIVEN:
+        refuse_other_preset(rows, alignment, may_reorder=may_reorder)
+    refuse_misfit(rows, alignment)
+    notes = describe_alignment(alignment, session_labels(draft.sessions).to_numpy())
+    return replace(study, account=(*study.account, *notes), _arrays=study.arrays), alignment

@@ -1,0 +1,83 @@
+"""Finding the column that times the responses, and reading it as numbers."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from cuelens.data.arrays import MISSING
+from cuelens.errors import listing
+from cuelens.io.reading.cells import Cells, Column, as_number
+from cuelens.io.reading.columns import Layout
+from cuelens.io.reading.mapping import FileMapping
+from cuelens.io.reading.rows import TrialRows
+from cuelens.io.reading.vocabulary import RT_NAMES, RT_OF_RESPONSE, columns_named, squash
+
+_LIST = re.compile(r"\[([^,\]]*).*\]")  # PsychoPy's [0.51], or a time for each key that was pressed
+_THOUSANDS = re.compile(r"[1-9]\d?,\d{3}")
+_MILLISECONDS = re.compile(r"\d{3}")  # nobody takes 100 seconds, so beside such times 1,234 is no decimal
+
+
+class ReactionTimes(NamedTuple):
+    """The columns that the trials gain or have replaced, and lines for the account."""
+
+    columns: dict[str, Column]
+    notes: list[str]
+
+
+def read_reaction_times(rows: TrialRows, other_columns: dict[str, Column], mapping: FileMapping) -> ReactionTimes:
+    """The column `rt`, in the file's own unit, if any sheet has one. A file's own `rt` that differs is kept too.
+
+    Args:
+        rows: The trials, decoded and in order.
+        other_columns: The file's columns that the tidy ones do not replace.
+        mapping: The user's settings.
+    """
+    sources = [layout.columns.get("rt") if "rt" in mapping.columns else _find_column(layout) for layout in rows.layouts]
+    names = list(dict.fromkeys(filter(None, sources)))
+    if not names:
+        return ReactionTimes({}, [])
+    in_file = other_columns.get(names[0]) if len(names) == 1 else None
+    are_numbers = isinstance(in_file, np.ndarray)
+    times = np.asarray(in_file) if are_numbers else _as_numbers(rows.gather(sources))
+    means_none = (times < 0) | ((times == 0) & (rows.response == MISSING))
+
+    notes = []
+    if names != ["rt"]:
+        notes.append(f"The reaction time, rt, is {listing(map(repr, names))}.")
+    if means_none.any():
+        times = np.where(means_none, np.nan, times)
+        notes.append(f"Reaction times read as none, being negative or 0 without a response: {means_none.sum():,}.")
+    columns: dict[str, Column] = {"rt": times}
+    if "rt" in other_columns and times is not other_columns["rt"]:
+        columns["rt_in_file"] = other_columns["rt"]
+        notes.append("The file's own column rt is kept as rt_in_file.")
+    return ReactionTimes(columns, notes)
+
+
+def _find_column(layout: Layout) -> str | None:
+    """The column that is called after the responses' own, or else one with a usual name."""
+    response = squash(layout.columns["response"])
+    after_response = [
+        re.sub(pattern, replacement, response)
+        for pattern, replacement in RT_OF_RESPONSE.items()
+        if re.search(pattern, response) and response != "response"
+    ]
+    matches = columns_named([*after_response, *RT_NAMES], layout.sheet.header)
+    if not matches:
+        return None
+    return "rt" if "rt" in matches[0] else matches[0][0]
+
+
+def _as_numbers(cells: Cells) -> np.ndarray:
+    """Each row's time, or NaN for a word such as "timeout"."""
+    in_milliseconds = any(_MILLISECONDS.fullmatch(label) for label in cells.present())
+
+    def time_in(label: str) -> float:
+        if listed := _LIST.fullmatch(label):
+            label = listed[1]
+        if in_milliseconds and _THOUSANDS.fullmatch(label):
+            label = label.replace(",", "")
+        return as_number(label.removesuffix("ms").removesuffix("s").strip())
+
+    return cells.map(time_in, float)
