@@ -56,3 +56,9 @@ def test_ratings_that_mean_nothing_reject_about_one_time_in_twenty(rated):
 def test_without_ratings_the_message_says_so(ragged):
     with pytest.raises(cl.InputError, match="no probability ratings"):
         cl.task_knowledge(ragged)
+
+
+def test_inverted_importance_ratings_are_not_called_insight(study):
+    inverted = replace(study, ratings=study.ratings.assign(importance=1 - study.ratings["importance"]))
+    assert "went with how much it was used" in cl.self_insight(study).findings()[0]
+    assert "more important were used less" in cl.self_insight(inverted).findings()[0]

@@ -39,6 +39,8 @@ def test_the_page_and_the_files_repeat_the_result(tmp_path):
         assert numbers == pytest.approx(list(result.sessions[column]), abs=0.00051, rel=0.00051)
 
     for name, table in result.tables().items():
+        if name == "reversals":  # there are none, and an empty table gets no file
+            continue
         saved = pd.read_csv(tmp_path / "report" / "tables" / f"{name}.csv")
         numeric = table.select_dtypes("number")
         pd.testing.assert_frame_equal(saved[numeric.columns], numeric, check_dtype=False, rtol=1e-12)
@@ -57,21 +59,22 @@ def test_each_section_is_its_analysis_with_the_reports_options():
     classified = cl.classify(study, seed=3, **published)
     alone = {
         "performance": cl.score(study, **bound("optimal"), **compared),
-        "covariates": cl.relate_covariates(study, **bound("age"), **published),
-        "cases": cl.compare_cases(study, "spouse", **published),
+        "mixed": cl.mixed_model(study, within="drug"),
+        "covariates": cl.relate_covariates(study, **bound("age"), **compared),
+        "cases": cl.compare_cases(study, "spouse", **compared),
         "models": cl.compare(study, **published),
         "fit": cl.fit(study, **bound("rate"), **compared),
         "bayes": cl.fit(study, "bayes", scaling="individual", **bound("scaling"), **compared),
         "pooled": cl.fit_hierarchical(study, scaling="individual"),
         "weights": cl.trace_weights(study, **compared),
-        "rolling": cl.rolling_regression(study),
+        "rolling": cl.rolling_regression(study, within="drug"),
         "knowledge": cl.task_knowledge(study, **bound("knowledge"), **compared),
-        "insight": cl.self_insight(study, **published),
+        "insight": cl.self_insight(study, **compared),
         "strategies": classified,
         "switches": cl.find_switches(study, within="drug", **bound("expected_switches")),
         "strategy_groups": cl.compare_strategies(classified, reference="spouse", **bound("switches"), **compared),
-        "prediction": cl.predict_responses(study, seed=3, **published),
-        "least_squares": cl.classify_least_squares(study),
+        "prediction": cl.predict_responses(study, seed=3, **compared),
+        "least_squares": cl.classify_least_squares(study, within="drug"),
     }
     report = cl.analyze(study, sections=list(alone), equivalence=bounds, controls="spouse", seed=3, **compared)
     for section, result in alone.items():

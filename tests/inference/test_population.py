@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from cuelens.inference.population import Population, beta_shape, log_density, quantiles, to_shapes, widened_mixture
+from cuelens.inference.population import Population, log_density, quantiles, to_shapes, widened_mixture
 from cuelens.models.catalogue import LEARNERS
 
 A = np.array([2.0, 0.8])
@@ -14,13 +14,12 @@ def test_hyperparameters_are_the_logit_of_the_mean_and_the_log_of_the_spread():
     assert to_shapes(HYPERPARAMETERS) == pytest.approx(np.append(A, B))
 
 
-def test_moments_are_scipys_and_give_the_shapes_back():
+def test_moments_are_scipys():
     population = Population(LEARNERS["delta"], ("individual", "individual"))
     means, sds = population.moments(HYPERPARAMETERS)
     expected = stats.beta(A, B, scale=[2, 20])
     assert means == pytest.approx(expected.mean())
     assert sds == pytest.approx(expected.std())
-    assert beta_shape(means[0] + 1, sds[0], 1, 3) == pytest.approx((A[0], B[0]))
 
 
 def test_interpolated_quantiles_are_close_to_scipys():

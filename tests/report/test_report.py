@@ -5,8 +5,10 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from support import GROUPS
 
 import cuelens as cl
+from cuelens.io.task_file import make_task
 from cuelens.report.analyze import ANALYSES
 
 
@@ -19,7 +21,12 @@ def test_every_analysis_takes_ragged_data_and_users_text_stays_text(ragged, tmp_
     table = ragged.trials.replace({"participant": names, "group": {"patient": "_<i>$p_$"}})
     report = cl.analyze(cl.read(table), within="drug", equivalence={"score": 0.05, "rate": 0.1})
     page = report.save(tmp_path / "out").read_text(encoding="utf-8")
-    assert {section.name for section in report.sections if section.lacking} == {"covariates", "knowledge", "insight"}
+    assert {section.name for section in report.sections if section.lacking} == {
+        "rt",
+        "covariates",
+        "knowledge",
+        "insight",
+    }
     assert (
         "There are no probability ratings" in page
         and " nan" not in page
@@ -141,13 +148,25 @@ def test_a_report_inside_a_folder_of_data_hides_no_data_and_deletes_none(study, 
 
 
 @pytest.mark.parametrize("name", [name for name, analysis in ANALYSES.items() if analysis.measures])
-def test_an_equivalence_bound_reaches_the_section_that_offers_it(study, name):
+def test_an_equivalence_bound_reaches_the_section_that_offers_it(name):
+    phases = [{"name": "learning", "trials": 200}, {"name": "reversal", "trials": 50, "reverse": True}]
+    task = make_task({"based_on": "weather", "phases": phases})
+    study = cl.simulate("delta", 7, groups=GROUPS, task=task, ratings=True, rt=(900, 100), seed=1)
     bounds = {measure: 0.11 + number / 100 for number, measure in enumerate(ANALYSES[name].measures)}
     tests = cl.analyze(study, sections=name, equivalence=bounds)[name].tests.to_csv()
     assert [measure for measure, bound in bounds.items() if f"±{bound:g}" not in tests] == []
 
 
+def test_a_bound_that_nothing_tests_is_reported(study):
+    bounds = {"score": 0.05, "reversal_cost": 0.1, "switches": 1}
+    findings = cl.analyze(study, sections=["performance", "switches"], equivalence=bounds).findings
+    assert [line for line in findings if "bound for" in line] == [
+        "Your bound for reversal_cost was not tested: the data allow no such comparison.",
+        "Your bound for switches was not tested: that needs the section strategy_groups.",
+    ]
+
+
 def test_a_bare_bound_is_the_scores_and_papers_leave_out_what_goes_beyond_them(study):
     assert cl.analyze(study, sections="least_squares", equivalence=0.05).settings["equivalence"] == {"score": 0.05}
     in_papers = {section.name for section in cl.analyze(study.select(["sim01"]), sections="papers").sections}
-    assert set(ANALYSES) - in_papers == {"people", "pooled", "switches", "validation"}
+    assert set(ANALYSES) - in_papers == {"people", "mixed", "rt", "pooled", "switches", "validation"}

@@ -24,7 +24,9 @@ def test_an_apa_string():
 
 def test_one_case_is_a_pooled_t_test_with_a_sample_of_one():
     controls = np.array([10.0, 12, 9, 11, 14, 13])
-    assert t_tests.crawford_howell(5, controls).p == pytest.approx(stats.ttest_ind([5], controls).pvalue)
+    assert t_tests.case_with_covariates(5, controls, np.empty(0), np.empty((6, 0))).p == pytest.approx(
+        stats.ttest_ind([5], controls).pvalue
+    )
 
 
 def test_the_interval_of_an_effect_size_covers_it():
@@ -119,3 +121,11 @@ def test_the_interval_of_a_shift_agrees_with_its_p(sizes, decimals):
             assert test.is_reliable == (test.estimate.low > 0 or test.estimate.high < 0)
         else:
             assert sizes == (3, 4) or test.estimate.value == 0
+
+
+def test_the_rank_biserials_interval_never_contradicts_its_p():
+    rng = np.random.default_rng(0)
+    tests = [mann_whitney(rng.normal(size=8), rng.normal(1, 1, 8)) for _ in range(200)]
+    with_interval = [test for test in tests if np.isfinite(test.effect_size.low)]
+    assert len(with_interval) > 150
+    assert all((test.effect_size.low * test.effect_size.high > 0) == (test.p < 0.05) for test in with_interval)

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from cuelens import progress
+from cuelens.analyses.compared import Compared
 from cuelens.analyses.design_tests import Bounds, check_equivalence
+from cuelens.analyses.effect import Kind, select
 from cuelens.analyses.trial_measures import RT, check_measure
 from cuelens.data.design import Design
 from cuelens.data.factors import Columns, check_columns, varies_in
@@ -88,10 +90,7 @@ def analyze(
     ranks = {name: rank for name in names if (rank := analyses[name].headline) is not None}
     headlines = [job.section(name) for name in sorted(ranks, key=lambda name: ranks[name])]
     findings = list(dict.fromkeys(line for section in headlines for line in section.findings))
-    for name, analysis in analyses.items():
-        unused = job.bounds(*analysis.measures)
-        if unused and (name not in names or job.section(name).result is None):
-            findings.append(f"Your bound for {listing(unused)} was not tested: that needs the section {name}.")
+    findings += _untested_bounds(job, names)
     return Report(
         title="How people learned (simulated data)" if SIMULATED in study.account else "How people learned",
         sections=tuple(job.section(name) for name in names),
@@ -137,6 +136,20 @@ def _section_names(sections: str | Iterable[str], analyses: dict[str, Analysis])
         check_choice("section", choice, [*shorthands, *analyses])
         chosen.update(shorthands.get(choice, [choice]))
     return [name for name in analyses if name in chosen]
+
+
+def _untested_bounds(job: Job, chosen: list[str]) -> list[str]:
+    """A sentence for each section that was given an equivalence bound and did not test it."""
+    lines = []
+    for name, analysis in job.analyses.items():
+        result = job.section(name).result if name in chosen else None
+        comparisons = result.comparisons if isinstance(result, Compared) else ()
+        tested = {effect.measure for effect in select(comparisons, kind=Kind.EQUIVALENCE)}
+        untested = [measure for measure in job.bounds(*analysis.measures) if measure not in tested]
+        if untested:
+            why = "the data allow no such comparison" if name in chosen else f"that needs the section {name}"
+            lines.append(f"Your bound for {listing(untested)} was not tested: {why}.")
+    return lines
 
 
 def _stated_effects(sections: list[Section]) -> pd.DataFrame:

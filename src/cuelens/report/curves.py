@@ -23,6 +23,9 @@ def curves_over_phases(phases: Iterable[PhaseMeasures], measures: Sequence[str],
         curves.append(curve.assign(block=curve["block"] + blocks_so_far))
         blocks_so_far += curve["block"].max()
     table = pd.concat(curves, ignore_index=True)
-    if by_condition:
-        table["group"] = (table["group"] + ", " + table["condition"]).str.removeprefix(f"{ONE_GROUP}, ")
-    return table
+    return name_conditions(table) if by_condition else table
+
+
+def name_conditions(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its `condition` in the name of its `group`, so that a figure draws each on its own."""
+    return table.assign(group=(table["group"] + ", " + table["condition"]).str.removeprefix(f"{ONE_GROUP}, "))

@@ -46,7 +46,7 @@ def mann_whitney(first: np.ndarray, second: np.ndarray) -> Inference:
         p=float(p),
         estimate=_without_rejected_zero(_shift(first, second), float(p)),
         effect="rank-biserial r",
-        effect_size=_rank_biserial(first, second, float(u)),
+        effect_size=_rank_biserial(first, second, float(u), float(p)),
         n=len(first) + len(second),
     )
 
@@ -130,8 +130,11 @@ def _shift(first: np.ndarray, second: np.ndarray) -> Estimate:
     return Estimate(median, ordered_difference(n_outside), ordered_difference(n_pairs - 1 - n_outside))
 
 
-def _rank_biserial(first: np.ndarray, second: np.ndarray, u: float) -> Estimate:
-    """Its interval uses DeLong's variance, on Fisher's scale so that it stays between −1 and 1."""
+def _rank_biserial(first: np.ndarray, second: np.ndarray, u: float, p: float) -> Estimate:
+    """Its interval uses DeLong's variance, on Fisher's scale so that it stays between −1 and 1.
+
+    That is only approximate with few people, so it is withheld where it would contradict the test's p.
+    """
     r = 2 * u / (len(first) * len(second)) - 1
     if abs(r) == 1:
         return Estimate(r)
@@ -142,4 +145,5 @@ def _rank_biserial(first: np.ndarray, second: np.ndarray, u: float) -> Estimate:
         placements = (ranks - stats.rankdata(sample)) / (n - len(sample))  # the share of the other group below each
         variance += np.var(2 * placements, ddof=1) / len(sample)
     z = t_interval(np.arctanh(r), np.sqrt(variance) / (1 - r * r), n - 2)
-    return Estimate(r, np.tanh(z.low), np.tanh(z.high))
+    excludes_zero = z.low > 0 or z.high < 0
+    return Estimate(r, np.tanh(z.low), np.tanh(z.high)) if excludes_zero == (p < ALPHA) else Estimate(r)

@@ -1,18 +1,20 @@
 """The analysis of variance in nested strata, as R's aov with Error() has it, for predictors that vary in them all."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from cuelens.stats.f_test import f_test
-from cuelens.stats.inference import Inference
+from cuelens.stats.inference import Estimate, Inference
 
 TermName = TypeVar("TermName", bound=Hashable)
 _ROUNDING_ERROR = 1e-8  # a direction that is this short is not in a model
 
 
 class _Residual(NamedTuple):
+    values: np.ndarray
     squares: float
     rank: int  # of the model that left it
 
@@ -58,6 +60,10 @@ def _test_terms(
         if full.rank > reduced.rank:
             explained = max(reduced.squares - full.squares, 0)
             tests[name] = f_test(explained, error.squares, full.rank - reduced.rank, error_df, len(target))
+            if columns[index].shape[1] == 1:  # a lone column has a slope, and so a direction
+                unexplained = _residual(columns[index], others)
+                slope = (unexplained.values.T @ target).item() / unexplained.squares
+                tests[name] = replace(tests[name], estimate=Estimate(slope))
     return tests
 
 
@@ -76,4 +82,4 @@ def _residual(y: np.ndarray, columns: list[np.ndarray]) -> _Residual:
     directions, lengths, _ = np.linalg.svd(model, full_matrices=False)
     basis = directions[:, lengths > _ROUNDING_ERROR]
     fitted = basis @ (basis.T @ y)
-    return _Residual(float(np.sum((y - fitted) ** 2)), basis.shape[1])
+    return _Residual(y - fitted, float(np.sum((y - fitted) ** 2)), basis.shape[1])

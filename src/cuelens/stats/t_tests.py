@@ -79,15 +79,12 @@ def paired(first: np.ndarray, second: np.ndarray) -> Inference:
     return replace(test, method="paired t test", effect="dz") if test.was_run else test
 
 
-def crawford_howell(case: float, controls: np.ndarray) -> Inference:
-    """One person against a small sample (Crawford & Howell, 1998), with Crawford and Garthwaite's (2002) interval."""
-    return case_with_covariates(case, controls, np.empty(0), np.empty((len(controls), 0)))
-
-
 def case_with_covariates(
     case: float, controls: np.ndarray, case_covariates: np.ndarray, control_covariates: np.ndarray
 ) -> Inference:
     """One person against what the controls' regression predicts for them (Crawford, Garthwaite & Ryan, 2011).
+
+    Without covariates it is Crawford and Howell's (1998) test, with Crawford and Garthwaite's (2002) interval.
 
     Args:
         case: The person's value.

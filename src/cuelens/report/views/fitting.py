@@ -4,6 +4,7 @@ from cuelens.analyses.counted_trials import phases_differ
 from cuelens.analyses.fitting import Fit
 from cuelens.errors import listing
 from cuelens.report import figures
+from cuelens.report.curves import name_conditions
 from cuelens.report.view import ComparedView, Drawing
 from cuelens.report.wording import reliability_in_words
 
@@ -27,7 +28,7 @@ class FitView(ComparedView[Fit]):
                 lines.append(f"The fitted {name} is {values}.")
         lines.append(
             f"The {fit.learner.name} learner fits with −log L = {fit.nll:.2f} and BIC = {fit.bic:.2f} "
-            f"({fit.parameters:,} parameters). "
+            f"({fit.parameters:,} {'parameter' if fit.parameters == 1 else 'parameters'}). "
             f"Sessions with an estimate at a bound: {fit.estimates['at_bound'].sum():,}; "
             f"not identified: {(~fit.estimates['identified']).sum():,}."
         )
@@ -36,7 +37,10 @@ class FitView(ComparedView[Fit]):
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         design = self.result.tester.design
         compared = {measured.name: measured.values for measured in self.result.measured}
-        table = design.with_groups(self.result.estimates.assign(**compared)[~design.too_few_answers])
+        table = design.with_groups(self.result.estimates.assign(**compared))
+        if design.within_named and design.is_repeated:  # or a group's mean could fall between its conditions
+            table = name_conditions(table.assign(condition=design.conditions.labels))
+        table = table[~design.too_few_answers]
         columns = self.result.individual or ["nll"]
         caption = "The estimates of each session, with each group's mean."
         if phases_differ(design):

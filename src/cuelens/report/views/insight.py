@@ -19,7 +19,8 @@ class InsightView(ComparedView[Insight]):
         for effect in select(self.result.comparisons, term="importance", trend="linear", subset=WITHIN_BLOCKS):
             when = phase_clause(self.result.means, effect.phase)
             relation = f"a card's rated importance went with how much it was used{when}"
-            lines += claim_in_words([effect], claim=f"Within a block, {relation}", question=relation)
+            opposite = f"Within a block, cards that were rated as more important were used less{when}"
+            lines += claim_in_words([effect], claim=f"Within a block, {relation}", opposite=opposite, question=relation)
         return lines + super().findings()
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
