@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from cuelens.analyses.phase_measures import PhaseMeasures
+from cuelens.data.design import Design
 from cuelens.data.tidy import ONE_GROUP
 
 
@@ -24,6 +25,13 @@ def curves_over_phases(phases: Iterable[PhaseMeasures], measures: Sequence[str],
         blocks_so_far += curve["block"].max()
     table = pd.concat(curves, ignore_index=True)
     return name_conditions(table) if by_condition else table
+
+
+def order_remark(design: Design) -> str:
+    """For the caption of a figure that draws each condition."""
+    if not design.order_varies:
+        return ""
+    return " These plain means include any effect of practice; the tests allow for the order of the conditions."
 
 
 def name_conditions(table: pd.DataFrame) -> pd.DataFrame:

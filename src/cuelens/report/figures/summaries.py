@@ -96,9 +96,14 @@ def people_by_group(table: pd.DataFrame, columns: Sequence[str], reference: Sequ
                 panel.hlines(values.mean(), index - _HALF_MEAN_BAR, index + _HALF_MEAN_BAR, color="black")
         for level in reference:
             canvas.reference_line(panel, level)
-        panel.set_xticks(range(len(groups)), [canvas.label(group, 14) for group in groups], rotation=rotation)
+        panel.set_xticks(range(len(groups)), [_stacked(group) for group in groups], rotation=rotation)
         panel.set(ylabel=canvas.label(column.replace("_", " ")), xlim=(-0.6, len(groups) - 0.4))
     return figure
+
+
+def _stacked(group: str) -> str:
+    """A group's name with a line for each factor, so that shortening it cannot make two cells look alike."""
+    return "\n".join(canvas.label(level, 14) for level in group.split(", "))
 
 
 def _jitter(n_dots: int) -> np.ndarray:

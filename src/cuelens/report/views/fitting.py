@@ -4,7 +4,7 @@ from cuelens.analyses.counted_trials import phases_differ
 from cuelens.analyses.fitting import Fit
 from cuelens.errors import listing
 from cuelens.report import figures
-from cuelens.report.curves import name_conditions
+from cuelens.report.curves import name_conditions, order_remark
 from cuelens.report.view import ComparedView, Drawing
 from cuelens.report.wording import reliability_in_words
 
@@ -42,7 +42,7 @@ class FitView(ComparedView[Fit]):
             table = name_conditions(table.assign(condition=design.conditions.labels))
         table = table[~design.too_few_answers]
         columns = self.result.individual or ["nll"]
-        caption = "The estimates of each session, with each group's mean."
+        caption = "The estimates of each session, with each group's mean." + order_remark(design)
         if phases_differ(design):
             caption += " They are from the phases that all answered."
         return {"estimates": Drawing(caption, lambda: figures.people_by_group(table, columns))}

@@ -7,7 +7,7 @@ from cuelens.analyses.performance import Performance
 from cuelens.analyses.reversals import REVERSAL_MEASURES
 from cuelens.errors import listing
 from cuelens.report import figures
-from cuelens.report.curves import curves_over_phases
+from cuelens.report.curves import curves_over_phases, order_remark
 from cuelens.report.view import ComparedView, Drawing
 from cuelens.report.wording import reliability_in_words
 
@@ -50,9 +50,10 @@ class PerformanceView(ComparedView[Performance]):
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         caption = "The score and the proportion of optimal responses by block: means over people, with 95% intervals."
         drawings = {"learning_curves": Drawing(caption, lambda: figures.learning_curves(self._curves(False)))}
-        conditions = next(iter(self.result.phases.values())).design.conditions
+        design = next(iter(self.result.phases.values())).design
+        conditions = design.conditions
         if 1 < len(conditions.levels) <= _MOST_CONDITIONS:
-            caption = f"The same, for each {conditions.name}."
+            caption = f"The same, for each {conditions.name}." + order_remark(design)
             drawings["learning_curves_within"] = Drawing(caption, lambda: figures.learning_curves(self._curves(True)))
         return drawings
 

@@ -2,7 +2,7 @@
 
 from cuelens.analyses.trial_measures import OUTLIER_SDS, RT, TrialMeasure
 from cuelens.report import figures
-from cuelens.report.curves import curves_over_phases
+from cuelens.report.curves import curves_over_phases, order_remark
 from cuelens.report.view import ComparedView, Drawing
 
 
@@ -28,7 +28,7 @@ class TrialMeasureView(ComparedView[TrialMeasure]):
         phases = self.result.phases.values()
         by_condition = all(phase.design.within_named for phase in phases)
         drawing = Drawing(
-            f"{name} by block: means over people, with 95% intervals.",
+            f"{name} by block: means over people, with 95% intervals." + order_remark(next(iter(phases)).design),
             lambda: figures.block_curves(curves_over_phases(phases, [column], by_condition=by_condition), name),
         )
         return {"curves": drawing}
