@@ -252,7 +252,9 @@ def test_the_cost_of_a_reversal_and_its_perseverative_errors(tmp_path, between_s
     )
     study = study_of(trials.assign(trial=trials.groupby("session").cumcount() + 1), task=tmp_path / "task.toml")
     (row,) = cl.score(study, block=3).reversals.itertuples()
-    assert row.reversal_cost == pytest.approx(17 / 19 - (2 / 19 + 0.5) / 2) and row.perseverative_errors == 2
+    assert row.reversal_cost == pytest.approx(17 / 19 - (2 / 19 + 0.5) / 2)
+    # The old answer comes twice in a row, around a tie and a miss, and then once alone. Three trials show only one.
+    assert row.perseverative_errors == 0 and cl.score(study, block=6).reversals["perseverative_errors"][0] == 2
 
 
 @pytest.mark.parametrize("within", ["phase", "cue"])

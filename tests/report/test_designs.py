@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import cuelens as cl
+from cuelens.io.task_file import make_task
 
 QUICK = ["performance", "fit"]
 
@@ -48,3 +49,19 @@ def test_a_factor_that_changes_in_a_session_is_tested_where_it_can_be(trials):
     assert "--within med,load" in repr(cl.score(study, within="med"))
     terms = cl.analyze(study, sections=QUICK, within=["med", "load"]).effects.groupby("measure")["term"].agg(set)
     assert {"med", "load", "med:load"} < terms["score"] and "med" in terms["rate"]
+
+
+def test_weights_are_not_averaged_over_a_reversal_between_sessions():
+    phases = [{"name": "learning", "session": 1}, {"name": "reversal", "session": 2, "reverse": True}]
+    study = cl.simulate("delta", 8, rate=0.4, scaling=2, task=make_task({"based_on": "weather", "phases": phases}))
+    for means in (cl.trace_weights(study).means.query("trial == 200"), cl.rolling_regression(study).last_window):
+        strong_rain = means[means["card"] == 4].set_index("group")["utilization"]
+        assert strong_rain["all, learning"] > 1 and strong_rain["all, reversal"] < -1
+    assert all(line.startswith("Leaving out the reversal phase") for line in cl.classify(study).findings())
+
+
+def test_what_ignores_the_within_factor_says_so(trials):
+    report = cl.analyze(cl.read(trials), sections=["models", "cases"], within="med")
+    assert "“Model comparison” takes all levels of med together." in report.findings
+    (panel,) = report["cases"].plot().axes  # so that patients and controls are on one scale
+    assert [label.get_text() for label in panel.get_xticklabels()][-2:] == ["patient\noff", "patient\non"]

@@ -59,7 +59,7 @@ def lay_out(design: Design, values: np.ndarray, factors: Sequence[WithinFactor] 
     notes.append(left_out(design, ~complete & ~design.lacks_conditions))
     notes.append(naming(design, alone, "Left out of the ANOVA, as single cases"))
     if design.lacks_conditions.any():
-        notes.append(f"Only the people who had {design.conditions.name} count.")
+        notes.append(f"Only the people who were tested at each level of {design.conditions.name} count.")
     between, note = between_factors(design, tested)
     return Layout(values, tested, between, within, periods, [*notes, note])
 

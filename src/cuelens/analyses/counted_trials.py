@@ -94,6 +94,21 @@ def changed_phases(study: Study) -> tuple[str, ...]:
     return tuple(name for name, code in study.phases.items() if changed[code])
 
 
+def curve_of_session(design: Design) -> np.ndarray:
+    """The mean curve of weights that each session belongs to: its group's.
+
+    Where a group's sessions end under different probabilities, as when session 2 is reversed, their weights would
+    cancel. Each curve is then of one group and one last phase, as in "control, reversal".
+    """
+    study = design.study
+    groups = pd.Series(design.group_of_person[study.person_of_session])
+    last_phase = study.trials["phase"].iloc[study.arrays.offsets[1:] - 1].reset_index(drop=True)
+    changed = last_phase.where(last_phase.isin(changed_phases(study)), "")
+    if changed.groupby(groups).nunique().max() == 1:
+        return groups.to_numpy()
+    return (groups + ", " + last_phase).to_numpy()
+
+
 def on_deck(study: Study) -> Study:
     """The study without its responses in `changed_phases`."""
     check_study(study)

@@ -119,7 +119,12 @@ def term_means(cells: pd.Series, parts: Sequence[Part]) -> tuple[Mean, ...]:
     people = cells.groupby(["participant", *names], sort=False).mean()
     means = {", ".join(levels): cell.to_numpy() for levels, cell in people.groupby(names)}
     pair = parts[0].levels if len(parts) == 1 else None
-    return tuple(Mean.of(level, means[level]) for level in pair or means)
+    return tuple(Mean.of(level, means[level]) for level in pair or sorted(means, key=_in_order_of_size))
+
+
+def _in_order_of_size(cell: str) -> list[tuple[float, str]]:
+    """Sorts a dose of 50 before one of 100."""
+    return [(np.nan_to_num(pd.to_numeric(level, errors="coerce"), nan=np.inf), level) for level in cell.split(", ")]
 
 
 def _correct_follow_ups(effects: list[Effect], terms: list[Term]) -> list[Effect]:

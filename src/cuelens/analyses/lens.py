@@ -8,7 +8,7 @@ import pandas as pd
 
 from cuelens.analyses.anova_layout import single_cases
 from cuelens.analyses.compared import Compared, Measured
-from cuelens.analyses.counted_trials import Spans, comparable_scores, counted_rows, notes_on_responses
+from cuelens.analyses.counted_trials import Spans, comparable_scores, counted_rows, curve_of_session, notes_on_responses
 from cuelens.analyses.design_tests import DesignTests
 from cuelens.analyses.effect import Effect, tabulate
 from cuelens.analyses.omissions import left_out, naming, restrictions
@@ -65,11 +65,12 @@ class Lens(Compared):
 
     @cached_property
     def means(self) -> pd.DataFrame:
-        """Each group's mean weights on each trial."""
+        """Each group's mean weights on each trial. Sessions that end under other probabilities are kept apart."""
         design = self.tester.design
-        people = design.by_person(self._grid)
-        groups = pd.DataFrame(people.reshape(len(people), -1)).groupby(design.group_of_person).mean()
-        cells = groups.to_numpy().reshape(len(groups), *people.shape[1:])  # groups × cards × sources × trials
+        sessions = pd.DataFrame(design.usable(self._grid).reshape(len(self._grid), -1))
+        people = sessions.groupby([curve_of_session(design), design.study.person_of_session]).mean()
+        groups = people.groupby(level=0).mean()
+        cells = groups.to_numpy().reshape(len(groups), *self._grid.shape[1:])  # groups × cards × sources × trials
         group, card, trial = np.indices(cells[:, :, 0].shape).reshape(3, -1)
         sources = {source: cells[:, :, index].ravel() for index, source in enumerate(SOURCES)}
         return pd.DataFrame({"group": groups.index[group], "card": card + 1, "trial": trial + 1, **sources})

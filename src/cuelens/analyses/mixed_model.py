@@ -180,7 +180,7 @@ def _choose_sessions(design: Design, usable: np.ndarray, within: tuple[Factor, .
         notes.append(f"Sessions left out for having under a third of the usual number of answers: {labels}.")
     notes.append(naming(design, alone, "Left out of the model, as single cases"))
     if design.lacks_conditions.any():
-        notes.append(f"Only the people who had {design.conditions.name} are in this test.")
+        notes.append(f"Only the people who were tested at the levels of {design.conditions.name} count.")
     return sessions & ~alone[person], notes
 
 

@@ -30,6 +30,8 @@ def reliability(design: Design, measure: Callable[[TrialArrays], Mapping[str, np
         is_retest = False  # the second session is another task
     if is_retest:
         method = "test-retest, ICC(3,1)"
+        if design.within_named and design.conditions.name != "session" and not design.timeline.changing:
+            method += f", with {design.conditions.name} changed between the sessions"
         measures = measure(arrays)
         occasions = [
             {name: np.where(visit == number, values, np.nan) for name, values in measures.items()} for number in (0, 1)

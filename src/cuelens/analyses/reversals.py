@@ -14,8 +14,9 @@ def measure_reversals(study: Study, block: int) -> pd.DataFrame:
     """A row for each time that a person enters a phase in which some pattern's better answer has changed.
 
     `reversal_cost` is the score in the last block before the change, less that in the first block after it.
-    `perseverative_errors` counts the responses by the old probabilities before the first by the new ones, among the
-    patterns whose better answer changed (Cools et al., 2002). A change may fall between two sessions.
+    `perseverative_errors` counts the responses by the old probabilities in that first block which come two or more in
+    a row, among the patterns whose better answer changed. A lone one is as likely a slip; and counting only up to
+    the first new answer would give the fewest to whoever answers most erratically. A change may fall between sessions.
 
     Args:
         study: The data.
@@ -37,13 +38,19 @@ def measure_reversals(study: Study, block: int) -> pd.DataFrame:
         if person[previous] != person[start] or not changed.any():
             continue
         cost = _mean(scores[max(previous, start - block) : start]) - _mean(scores[start : min(stop, start + block)])
-        after = np.arange(start, stop)
+        after = np.arange(start, min(stop, start + block))
         after = after[arrays.answered[after] & changed[arrays.pattern[after]]]
         kept_to_old = 2 * arrays.response[after] - 1 == old_side[arrays.pattern[after]]
-        errors = np.cumprod(kept_to_old).sum() if len(after) else np.nan
+        errors = _count_in_runs(kept_to_old) if len(after) else np.nan
         rows.append((session[start], name_of[arrays.phase[start]], cost, errors))
     table = pd.DataFrame(rows, columns=["row", "phase", *REVERSAL_MEASURES])
     return study.table(table.pop("row").to_numpy(int), **table)
+
+
+def _count_in_runs(is_error: np.ndarray) -> int:
+    """How many errors have another just before or just after them."""
+    padded = np.pad(is_error, 1)
+    return int(np.sum(is_error & (padded[:-2] | padded[2:])))
 
 
 def _mean(scores: np.ndarray) -> float:

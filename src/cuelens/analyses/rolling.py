@@ -7,7 +7,7 @@ import pandas as pd
 
 from cuelens.analyses.categories import usable_rows
 from cuelens.analyses.compared import Compared, Measured
-from cuelens.analyses.counted_trials import Spans, counted_rows, notes_on_responses
+from cuelens.analyses.counted_trials import Spans, counted_rows, curve_of_session, notes_on_responses
 from cuelens.analyses.design_tests import DesignTests
 from cuelens.analyses.effect import Effect, tabulate
 from cuelens.analyses.weight_paths import SOURCES, card_use, teaching_signals, weight_table
@@ -68,9 +68,13 @@ class Rolling(Compared):
     def _group_means(self, weights: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         sources = list(SOURCES)
         weights = usable_rows(self.design, weights)
-        if self.design.study.arrays.n_sessions > self.design.n_people:  # a person's sessions share one vote
-            weights = weights.groupby(["participant", *by], as_index=False)[sources].mean()
-        return self.design.with_groups(weights).groupby(["group", *by], as_index=False)[sources].mean()
+        study = self.design.study
+        if study.arrays.n_sessions == self.design.n_people and not study.task.has_phases:
+            weights = self.design.with_groups(weights)
+        else:  # a person's sessions share one vote, unless they end under different probabilities
+            weights = weights.assign(group=curve_of_session(self.design)[study.find_sessions(weights)])
+            weights = weights.groupby(["participant", "group", *by], as_index=False)[sources].mean()
+        return weights.groupby(["group", *by], as_index=False)[sources].mean()
 
 
 def rolling_regression(

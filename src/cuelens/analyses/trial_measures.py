@@ -16,7 +16,7 @@ from cuelens.errors import InputError, NotEnoughData, check_choice, check_count,
 from cuelens.stats.inference import ratio
 
 RT = "rt"
-OUTLIER_SDS = 3  # Leys et al.'s (2013) most conservative limit, in robust SDs
+OUTLIER_SDS = 3  # robust SDs: a wide limit, which takes out pauses and slips and leaves the slow tail
 _MAD_TO_SD = 1.4826  # for a normal distribution
 _OTHER_UNIT = 100  # no session is this many times slower than another, unless one is in ms and the other in s
 _RESULT_COLUMNS = ("participant", "session", "group", "block", "phase", "trials", "outliers")

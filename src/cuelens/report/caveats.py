@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from cuelens.analyses.counted_trials import changed_phases
 from cuelens.analyses.design_anova import CONFOUNDED
 from cuelens.analyses.effect import Effect
+from cuelens.data.study import Study
 from cuelens.errors import listing
 
 _MOST_TESTS = 6  # that one line names
@@ -16,6 +18,14 @@ def omissions_in_words(effects: Sequence[Effect]) -> list[str]:
         noted = [effect for effect in effects if note in effect.omissions]
         by_scope.setdefault(_scope(noted, effects), []).append(note)
     return [f"{scope}{' '.join(notes)}" for scope, notes in by_scope.items()]
+
+
+def on_deck_only(study: Study, sentences: list[str]) -> list[str]:
+    """Findings about strategies, each saying which phases it leaves out, since it may be quoted without its notes."""
+    changed = changed_phases(study)
+    if not changed:
+        return sentences
+    return [f"Leaving out the {listing(changed)} phase: {sentence}" for sentence in sentences]
 
 
 def _test_name(effect: Effect) -> str:

@@ -1,7 +1,7 @@
 """The sections of a study's report. To add an analysis to the report, add an entry to `ANALYSES`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypedDict
 
@@ -29,7 +29,7 @@ from cuelens.analyses.trial_measures import RT, reaction_times, trial_measure
 from cuelens.analyses.validation import cross_validate
 from cuelens.data.factors import Columns
 from cuelens.data.study import Study
-from cuelens.errors import NotEnoughData
+from cuelens.errors import NotEnoughData, as_names, listing
 from cuelens.models.catalogue import LEARNERS
 from cuelens.models.learner import Learner
 from cuelens.papers.monte_carlo import monte_carlo
@@ -81,7 +81,13 @@ class Job:
         if name not in self._sections:
             analysis = self.analyses[name]
             try:
-                self._sections[name] = Section.of(name, analysis.title, analysis.run(self))
+                section = Section.of(name, analysis.title, analysis.run(self))
+                if analysis.pools_conditions and self.factors["within"]:
+                    caveat = (
+                        f"“{analysis.title}” takes all levels of {listing(as_names(self.factors['within']))} together."
+                    )
+                    section = replace(section, findings=(*section.findings, caveat))
+                self._sections[name] = section
             except NotEnoughData as reason:
                 self._sections[name] = Section(name, analysis.title, lacking=str(reason))
         return self._sections[name]
@@ -104,6 +110,7 @@ class Analysis:
         run: Computes its result.
         measures: Those for which it takes an equivalence bound.
         headline: Where its findings come among those that open the page, if they are among them.
+        pools_conditions: Whether its findings ignore the within factors, which the report then says.
         runs_last: Whether it only draws on other sections, so that they should show their progress first.
     """
 
@@ -111,6 +118,7 @@ class Analysis:
     run: Callable[[Job], Result]
     measures: tuple[str, ...] = ()
     headline: int | None = None
+    pools_conditions: bool = False
     runs_last: bool = False
 
 
@@ -183,6 +191,7 @@ ANALYSES: dict[str, Analysis] = {
         "Model comparison",
         lambda job: compare(job.study, between=job.between, as_published=job.as_published),
         headline=5,
+        pools_conditions=True,
     ),
     "fit": Analysis("Learning rates", lambda job: _fit(job, "delta", "rate"), measures=("rate",), headline=2),
     "bayes": Analysis(
@@ -193,6 +202,7 @@ ANALYSES: dict[str, Analysis] = {
     "pooled": Analysis(
         "Pooled estimates",
         lambda job: fit_hierarchical(job.study, "delta", between=job.between, scaling="individual"),
+        pools_conditions=True,
     ),
     "weights": Analysis(
         "Cue weights",
@@ -250,5 +260,6 @@ ANALYSES: dict[str, Analysis] = {
         "Gradual or switching?",
         lambda job: cross_validate(job.study, [*LEARNERS, *job.learners], between=job.between, seed=job.seed),
         headline=3,
+        pools_conditions=True,
     ),
 }

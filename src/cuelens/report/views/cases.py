@@ -6,6 +6,7 @@ from cuelens.data.design import ALL_PHASES
 from cuelens.data.task import LEARNING
 from cuelens.errors import listing
 from cuelens.report import figures
+from cuelens.report.curves import name_conditions
 from cuelens.report.view import ComparedView, Drawing
 from cuelens.stats.inference import ALPHA
 
@@ -35,12 +36,17 @@ class CasesView(ComparedView[Cases]):
             for effect in tested
             if effect.contrast and effect.test.p < ALPHA and effect.test.estimate.value < 0  # p before correction
         ]
-        units = f"results by {design.conditions.name}" if design.within_named else "people"
+        units = (
+            f"results (one for each person and level of {design.conditions.name})" if design.within_named else "people"
+        )
         finding = (
             f"Taken one at a time{circumstances}, {len(below):,} of {len(tested):,} {units} lay reliably below "
             f"{result.controls} in {result.measure}"
         )
         finding += f": {listing(below)}." if below else "."
+        for factor in design.between:
+            if len(factor.levels) > 1 and result.controls not in (*factor.levels, *design.groups):
+                finding += f" Each is set against the controls of the same {factor.name}, where there are any."
         if len(below) < len(effects):
             finding += " That does not show that the others are unimpaired."
         return finding
@@ -48,15 +54,13 @@ class CasesView(ComparedView[Cases]):
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         result = self.result
         caption = "Each person, with their group's mean."
-        # A panel for each phase and condition.
-        keys = result.people.columns.drop(["participant", "group", result.measure])
-        cells = [name for name in keys if result.people[name].nunique() > 1]
-        panels = result.people[cells].agg(", ".join, axis=1) if cells else result.measure
-        wide = result.people.assign(panel=panels).pivot_table(
-            result.measure, ["participant", "group"], "panel", sort=False
-        )
-        if cells:
-            wide = wide.add_prefix(f"{result.measure}: ")
+        # A panel for each phase. Conditions stand in it side by side, so that all are on the controls' scale.
+        table = result.people
+        conditions = table.columns.drop(["participant", "group", "phase", result.measure])
+        if len(conditions):
+            table = name_conditions(table.assign(condition=table[conditions].agg(", ".join, axis=1)))
+        wide = table.pivot_table(result.measure, ["participant", "group"], "phase", sort=False)
+        wide = wide.add_prefix(f"{result.measure}: ") if wide.shape[1] > 1 else wide.set_axis([result.measure], axis=1)
         return {"cases": Drawing(caption, lambda: figures.people_by_group(wide.reset_index(), list(wide)))}
 
 

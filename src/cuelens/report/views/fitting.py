@@ -18,7 +18,7 @@ class FitView(ComparedView[Fit]):
 
     def findings(self) -> list[str]:
         fit = self.result
-        lines = [*super().findings(), *reliability_in_words(fit.reliability, "the fitted {}")]
+        lines = [*super().findings(), *self._what_it_mixes(), *reliability_in_words(fit.reliability, "the fitted {}")]
         for name, mode in fit.modes.items():
             if mode == "shared":
                 lines.append(f"The fitted {name} is {fit.estimates[name].iloc[0]:.3g}.")
@@ -33,6 +33,16 @@ class FitView(ComparedView[Fit]):
             f"not identified: {(~fit.estimates['identified']).sum():,}."
         )
         return lines
+
+    def _what_it_mixes(self) -> list[str]:
+        """A lone free parameter takes up every difference in how well people do, whatever its name suggests."""
+        fit = self.result
+        if len(fit.individual) != 1 or not any(effect.test.is_reliable for effect in self.wording.stated()):
+            return []
+        return [
+            f"Only the {fit.individual[0]} is free in this fit, so it measures overall performance. A difference in it "
+            "may come from the speed of learning, from noisier answers or, between sessions, from practice."
+        ]
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         design = self.result.tester.design

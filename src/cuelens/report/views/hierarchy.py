@@ -38,7 +38,8 @@ class HierarchyView(View[Hierarchy]):
         for row in result.differences[result.differences["parameter"] == name].head(_MOST_PAIRS).itertuples():
             verdict = "leaves open whether they differ" if row.low <= 0 <= row.high else "excludes zero"
             interval = f"[{row.low:.2f}, {row.high:.2f}]"
-            sentences.append(f"For {row.first} less {row.second}, the interval {interval} {verdict}.")
+            first, second = (f"“{group}”" if ", " in group else group for group in (row.first, row.second))
+            sentences.append(f"For {first} less {second}, the interval {interval} {verdict}.")
         return " ".join(sentences)
 
 

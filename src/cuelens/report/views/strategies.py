@@ -8,6 +8,7 @@ from cuelens.analyses.counted_trials import phases_differ
 from cuelens.analyses.strategies import END_TRIALS, Classification
 from cuelens.models.strategies import CLUSTERS
 from cuelens.report import figures
+from cuelens.report.caveats import on_deck_only
 from cuelens.report.view import Drawing, View, sessions_to_draw
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class ClassificationView(View[Classification]):
                 f"The windows count {counted:.1f} changes of strategy a session. Gradual learners fitted to the same "
                 f"people would be given {gradual:.1f}, so a count alone is no evidence of switching."
             )
-        return lines
+        return on_deck_only(self.result.design.study, lines)
 
     def drawings(self, people: list[str] | None = None) -> dict[str, Drawing]:
         result = self.result

@@ -25,10 +25,12 @@ class StrategyGroupsView(ComparedView[StrategyGroups]):
         lines = ["Too few trials were answered for the windows to show a change of strategy."]
         if result.sessions["switches"].notna().any():
             lines = super().findings()
+        design = result.tester.design
+        pooled = f", taking all levels of {design.conditions.name} together" if design.within_named else ""
         lines += claim_in_words(
             select(result.comparisons, measure="end cluster"),
-            claim="The groups ended on different strategies",
-            question="the groups ended on different strategies",
+            claim=f"The groups ended on different strategies{pooled}",
+            question=f"the groups ended on different strategies{pooled}",
         )
         lines += shares_in_words(self.wording, result.end_shares, "the end strategy", skip_groups=True)
         windows = select(result.window_comparisons)

@@ -1,5 +1,7 @@
 """Switches by exact inference."""
 
+import numpy as np
+
 from cuelens.analyses.switches import Switching
 from cuelens.report import figures
 from cuelens.report.view import ComparedView, Drawing, sessions_to_draw
@@ -18,6 +20,8 @@ class SwitchingView(ComparedView[Switching]):
         design = result.tester.design
         answered = (design.study.arrays.response_counts > 0) & ~design.too_few_answers
         expected = result.sessions.loc[answered, "expected_switches"].mean()
+        if design.within_named:  # the tests give each condition its own consistency, and this must agree with them
+            expected = np.nanmean(result.measured[0].values)
         return [
             f"If everyone switches between strategies, the model expects {expected:.1f} switches a session, "
             f"and places {len(result.switches):,} in all that are more likely than not.",

@@ -4,6 +4,7 @@ from cuelens.analyses.counted_trials import phases_differ
 from cuelens.analyses.validation import DECISIVE, NOT_ABOVE_CHANCE, Validation
 from cuelens.errors import listing
 from cuelens.report import figures
+from cuelens.report.caveats import on_deck_only
 from cuelens.report.view import Drawing, View
 
 _VERDICTS_IN_WORDS = {
@@ -25,7 +26,7 @@ class ValidationView(View[Validation]):
         counts = self.result.people["verdict"].value_counts()
         verdicts = listing(f"{counts.get(verdict, 0):,} {words}" for verdict, words in _VERDICTS_IN_WORDS.items())
         return [
-            f"Of {len(self.result.people):,} people, {verdicts}.",
+            *on_deck_only(self.result.design.study, [f"Of {len(self.result.people):,} people, {verdicts}."]),
             f"The model that predicts new people best is “{best['model']}”, "
             f"with a log loss of {best['log_loss']:.3f} (chance: 0.693). "
             f"The model that fits the most people is “{commonest['model']}” with a protected probability of "
