@@ -87,7 +87,8 @@ class TrialArrays(NamedTuple):
     @property
     def response_counts(self) -> np.ndarray:
         """How many responses each session has."""
-        return self.sum_by_session(self.answered)
+        unanswered = np.flatnonzero(self.response == MISSING)  # usually few, so counting those is far quicker
+        return self.lengths - np.diff(np.searchsorted(unanswered, self.offsets))
 
     @property
     def last_answered_trials(self) -> np.ndarray:

@@ -144,7 +144,8 @@ class Design:
     @cached_property
     def group_of_session(self) -> np.ndarray:
         """Each session's place in `groups`."""
-        return pd.Index(self.groups).get_indexer(self.group_of_person)[self.study.person_of_session]
+        _, group_of_person = np.unique(self.grouping.codes, return_inverse=True)
+        return group_of_person[self.study.person_of_session]
 
     @property
     def n_people(self) -> int:
@@ -194,6 +195,8 @@ class Design:
     def too_few_answers(self) -> np.ndarray:
         """Whether each session has some responses, but under a third of the median in its group and condition."""
         counts = self.study.arrays.response_counts
+        if counts.min() >= _ENOUGH_ANSWERS * counts.max():  # the usual case, which needs no medians
+            return np.zeros(len(counts), bool)
         answered = pd.Series(counts).where(counts > 0)
         usual = answered.groupby([self.group_of_session, self.conditions.codes]).transform("median").to_numpy()
         fewest = min(_FEWEST_ANSWERS, _ENOUGH_ANSWERS * answered.median())

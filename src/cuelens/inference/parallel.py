@@ -13,7 +13,7 @@ from joblib import cpu_count
 # Work is counted in steps of about a nanosecond.
 _SHORTEST_PIECE = 500_000  # a shorter one would not repay handing it to a thread
 _LONGEST_PIECE = 200_000_000  # Ctrl+C is answered only between pieces
-_PIECES_PER_CORE = 4  # so that a thread that starts late holds nobody up
+_BALANCING_PIECE = 20_000_000  # long work is cut this fine, so that a slow piece holds nobody up
 
 _n_cores = cache(cpu_count)
 
@@ -39,6 +39,12 @@ def parallel_for(work: Callable[[int, int], object], jobs: int, steps: float) ->
     if n_threads == 1 or n_pieces == 1:
         for first, stop in pairwise(edges):
             work(first, stop)
+    elif n_pieces <= n_threads:
+        # Waking a thread takes a good part of so short a job, so this one does a piece while the others start.
+        others = _pool(os.getpid()).map(work, edges[1:-1], edges[2:])
+        with single_threaded():
+            work(edges[0], edges[1])
+        list(others)
     else:
         # After an error or Ctrl+C, `map` cancels the pieces that have not begun.
         list(_pool(os.getpid()).map(work, edges[:-1], edges[1:]))
@@ -59,8 +65,8 @@ def _count_pieces(jobs: int, steps: float, n_threads: int) -> int:
     """Enough pieces to keep the threads busy and to answer Ctrl+C soon."""
     n_pieces = steps // _LONGEST_PIECE
     if n_threads > 1:
-        worth_sharing = min(steps // _SHORTEST_PIECE, _PIECES_PER_CORE * n_threads)
-        n_pieces = max(n_pieces, worth_sharing)
+        worth_sharing = min(steps // _SHORTEST_PIECE, n_threads)
+        n_pieces = max(worth_sharing, steps // (_BALANCING_PIECE * n_threads) * n_threads)
     return int(max(1, min(n_pieces, jobs)))
 
 
