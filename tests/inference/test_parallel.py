@@ -19,6 +19,14 @@ def several_cores(monkeypatch):
     monkeypatch.setattr(parallel, "_n_cores", lambda: 2)
 
 
+@pytest.fixture
+def answers_ctrl_c():
+    """A process that a shell started in the background ignores Ctrl+C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize("jobs", [0, 1, 7, 1000])
 @pytest.mark.parametrize("steps", [0, 3e6, MUCH_WORK])
 def test_every_job_is_done_once(jobs, steps):
@@ -41,7 +49,7 @@ def test_work_that_is_shared_out_keeps_its_own_work_on_its_thread():
 
 
 @pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
-def test_an_error_or_ctrl_c_drops_the_work_that_has_not_begun(error):
+def test_an_error_or_ctrl_c_drops_the_work_that_has_not_begun(error, answers_ctrl_c):
     if error is KeyboardInterrupt and not hasattr(signal, "pthread_kill"):
         pytest.skip("this system cannot signal a thread")
     begun = np.zeros(1000, bool)
@@ -54,7 +62,8 @@ def test_an_error_or_ctrl_c_drops_the_work_that_has_not_begun(error):
         if first == 0:
             time.sleep(0.5)  # until the caller has handed over every piece, and waits
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        caught.wait(60)
+        if not caught.wait(60):
+            caught.set()  # so that a failure does not wait again for every piece
 
     with pytest.raises(error):
         parallel_for(work, len(begun), MUCH_WORK)
